@@ -1,0 +1,186 @@
+#include <bsd/stdlib.h>
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+
+struct token
+token_new(void)
+{
+	struct token token;
+	uint64_t bits;
+
+	arc4random_buf(&bits, sizeof bits);
+	snprintf(token.text, sizeof token.text, "%016" PRIx64, bits);
+	return token;
+}
+
+bool
+token_valid(const char *text)
+{
+	size_t length = strspn(text, "0123456789abcdef");
+
+	return length == sizeof(struct token) - 1 && text[length] == '\0';
+}
+
+int
+write_all(int fd, const void *bytes, size_t length)
+{
+	for (size_t done = 0; done < length;) {
+		ssize_t written = write(fd, (const char *)bytes + done, length - done);
+
+		if (written == -1 && errno != EINTR)
+			return -1;
+		done += MAX(written, 0);
+	}
+	return 0;
+}
+
+int
+read_all(int fd, size_t limit, struct buf *out)
+{
+	for (size_t total = 0; total <= limit;) {
+		size_t room = MAX(total, 2048);
+		ssize_t got = read(fd, buf_reserve(out, room), room);
+
+		if (got == 0 || (got == -1 && errno != EINTR))
+			return got;
+		total += MAX(got, 0);
+		buf_resize(out, out->length + MAX(got, 0));
+	}
+	errno = EFBIG;
+	return -1;
+}
+
+void
+close_quietly(int fd)
+{
+	int saved = errno;
+
+	if (fd != -1)
+		close(fd);
+	errno = saved;
+}
+
+int
+file_read(int dir, const char *name, size_t limit, struct buf *out, struct error *e)
+{
+	int fd = openat(dir, name, O_RDONLY | O_CLOEXEC);
+	int rc = fd == -1 ? -1 : read_all(fd, limit, out);
+
+	close_quietly(fd);
+	if (rc == -1 && errno == EFBIG)
+		return error_set(e, "%s: larger than the limit of %zu bytes", name, limit);
+	return rc == -1 ? error_sys(e, "%s", name) : 0;
+}
+
+int
+file_replace(int dir, const char *name, const struct buf *bytes, mode_t mode, bool durable,
+	struct error *e)
+{
+	const char *slash = strrchr(name, '/');
+	int folder = slash != NULL ? slash - name + 1 : 0, rc = 0, saved;
+	char *draft = xasprintf("%.*s.%s", folder, name, token_new().text);
+	int fd = openat(dir, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	/* A network file system can fail a rename that it made: then the draft is gone. */
+	if (fd == -1 || fchmod(fd, mode) == -1 || write_all(fd, bytes->data, bytes->length) == -1 ||
+		(durable && fsync(fd) == -1) ||
+		(renameat(dir, draft, dir, name) == -1 && faccessat(dir, draft, F_OK, 0) == 0)) {
+		rc = error_sys(e, "write %s", name);
+		saved = errno;
+		unlinkat(dir, draft, 0);
+		errno = saved;
+	} else if (durable) {
+		rc = directory_sync(dir, dirname(draft), e);
+	}
+	close_quietly(fd);
+	free(draft);
+	return rc;
+}
+
+int
+directory_sync(int dir, const char *name, struct error *e)
+{
+	int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int rc = fd == -1 || fsync(fd) == -1 ? error_sys(e, "sync %s", name) : 0;
+
+	close_quietly(fd);
+	return rc;
+}
+
+int
+directory_list(int dir, const char *name, struct words *names, struct pool *pool, struct error *e)
+{
+	int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC), failure;
+	DIR *listing = fd == -1 ? NULL : fdopendir(fd);
+	const struct dirent *entry;
+
+	if (listing == NULL) {
+		close_quietly(fd);
+		return error_sys(e, "list %s", name);
+	}
+	for (errno = 0; (entry = readdir(listing)) != NULL; errno = 0)
+		if (!same(entry->d_name, ".") && !same(entry->d_name, ".."))
+			words_add(names, pool, pool_strdup(pool, entry->d_name));
+	failure = errno;
+	closedir(listing);
+	return (errno = failure) != 0 ? error_sys(e, "list %s", name) : 0;
+}
+
+int
+directory_make(const char *path, mode_t mode, struct error *e)
+{
+	int rc = mkdir(path, mode);
+
+	if (rc == -1 && errno == ENOENT && *path != '\0') {
+		char *copy = xstrdup(path);
+
+		rc = directory_make(dirname(copy), 0777, e);
+		free(copy);
+		if (rc == -1)
+			return -1;
+		rc = mkdir(path, mode);
+	}
+	return rc == -1 && errno != EEXIST ? error_sys(e, "make directory %s", path) : 0;
+}
+
+int
+tree_remove(int dir, const char *name, struct error *e)
+{
+	struct words entries = { 0 };
+	struct pool pool = { 0 };
+	int fd, rc;
+
+	if (unlinkat(dir, name, 0) == 0 || errno == ENOENT ||
+		(errno == EISDIR && unlinkat(dir, name, AT_REMOVEDIR) == 0))
+		return 0;
+	if (errno != ENOTEMPTY)
+		return error_sys(e, "remove %s", name);
+	fchmodat(dir, name, 0700, AT_SYMLINK_NOFOLLOW);
+	if ((fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) == -1)
+		return errno == ENOENT ? 0 : error_sys(e, "remove %s", name);
+	rc = directory_list(fd, ".", &entries, &pool, e);
+	for (size_t i = 0; rc == 0 && i < entries.count; i++)
+		rc = tree_remove(fd, entries.word[i], e);
+	close_quietly(fd);
+	pool_free(&pool);
+	if (rc == 0 && unlinkat(dir, name, AT_REMOVEDIR) == -1 && errno != ENOENT)
+		return error_sys(e, "remove %s", name);
+	return rc;
+}
+
+char *
+program_path(struct pool *pool, const char *name)
+{
+	char self[PATH_MAX] = "";
+
+	if (readlink("/proc/self/exe", self, sizeof self - 1) == -1)
+		return pool_strdup(pool, name);
+	return pool_printf(pool, "%s/%s", dirname(self), name);
+}

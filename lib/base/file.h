@@ -1,0 +1,42 @@
+/* Whole files and directories. A name is relative to dir, which may be AT_FDCWD. */
+#ifndef CREEL_BASE_FILE_H
+#define CREEL_BASE_FILE_H
+
+#include <fcntl.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+/* 64 random bits in hexadecimal: a name that no other process on any host will choose. */
+struct token {
+	char text[17];
+};
+
+struct token token_new(void);
+bool token_valid(const char *text);
+
+/* These two set errno alone. read_all adds to out, and fails with EFBIG past the limit. */
+int write_all(int fd, const void *bytes, size_t length);
+int read_all(int fd, size_t limit, struct buf *out);
+/* Closes fd unless it is -1, and keeps errno. */
+void close_quietly(int fd);
+
+/* Adds the file's bytes to out. On failure errno says why, as it does for all below. */
+int file_read(int dir, const char *name, size_t limit, struct buf *out, struct error *e);
+/* Replaces the file, all or nothing. If durable, a power cut cannot undo it. */
+int file_replace(int dir, const char *name, const struct buf *bytes, mode_t mode, bool durable,
+	struct error *e);
+int directory_sync(int dir, const char *name, struct error *e);
+/* Adds the names in a directory, but for "." and "..", in no order. */
+int directory_list(
+	int dir, const char *name, struct words *names, struct pool *pool, struct error *e);
+/* Like mkdir -p; the mode is for the last part, and only if that is new. */
+int directory_make(const char *path, mode_t mode, struct error *e);
+/* Like rm -rf, also through directories that their owner made read-only. */
+int tree_remove(int dir, const char *name, struct error *e);
+
+/* The path of another of creel's programs: they are installed side by side. */
+char *program_path(struct pool *pool, const char *name);
+
+#endif

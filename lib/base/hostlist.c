@@ -1,0 +1,118 @@
+#include <ctype.h>
+#include <stdio.h>
+
+#include "base/hostlist.h"
+#include "base/ranges.h"
+#include "base/units.h"
+
+#define SEPARATORS ", \t\r\n"
+
+bool
+name_valid(const char *name)
+{
+	size_t length = 0;
+
+	while (isalnum((unsigned char)name[length]) || name[length] == '_' ||
+		(length > 0 && (name[length] == '-' || name[length] == '.')))
+		length++;
+	return name[length] == '\0' && length > 0 && length <= NAME_LENGTH_MAX;
+}
+
+static int
+add_name(struct words *names, struct pool *pool, const char *name, struct error *e)
+{
+	if (!name_valid(name))
+		return error_set(e,
+			"'%s' is not a node name: use up to %d letters, digits, '.', '-' and '_'",
+			name, NAME_LENGTH_MAX);
+	if (names->count >= HOSTLIST_MAX)
+		return error_set(e, "more than the limit of %d nodes", HOSTLIST_MAX);
+	words_add(names, pool, pool_strdup(pool, name));
+	return 0;
+}
+
+/* Appends what rest stands for to the name made so far, in every way. */
+static int
+expand(struct words *names, struct pool *pool, struct buf *name, const char *rest, struct error *e)
+{
+	const char *open = strchrnul(rest, '['), *close = strchr(open, ']'), *at, *digits;
+	struct range range;
+	size_t stem;
+
+	buf_add(name, rest, open - rest);
+	if (*open == '\0' || (stem = name->length) > NAME_LENGTH_MAX)
+		return add_name(names, pool, name->data, e);
+	at = close != NULL ? pool_strndup(pool, open + 1, close - open - 1) : "";
+	do {
+		digits = at;
+		if (close == NULL || !ranges_next(&at, &range))
+			return error_set(e, "'%s' is not a range of nodes, such as [1-4,7]", open);
+		for (uint32_t n = range.first; n <= range.last; n += range.step) {
+			buf_resize(name, stem);
+			buf_printf(name, "%0*u", (int)strspn(digits, "0123456789"), n);
+			if (expand(names, pool, name, close + 1, e) == -1)
+				return -1;
+		}
+	} while (*at != '\0');
+	return 0;
+}
+
+int
+hostlist_expand(struct words *names, struct pool *pool, const char *list, struct error *e)
+{
+	struct buf name = { 0 };
+	int rc = 0;
+
+	while (rc == 0 && *(list += strspn(list, SEPARATORS)) != '\0') {
+		const char *end = list;
+
+		while (*(end += strcspn(end, "[" SEPARATORS)) == '[')
+			end = strchrnul(end, ']');
+		buf_resize(&name, 0);
+		rc = expand(names, pool, &name, pool_strndup(pool, list, end - list), e);
+		list = end;
+	}
+	buf_free(&name);
+	return rc;
+}
+
+/* How many names from the first differ from it only by counting up after stem bytes. */
+static size_t
+run_length(char *const *names, size_t count, int stem)
+{
+	const char *digits = names[0] + stem;
+	int width = strlen(digits);
+	char next[2 * NAME_LENGTH_MAX];
+	size_t length = 1;
+	uint64_t first;
+
+	if (!digits_scan(&digits, &first) || first > RANGES_NUMBER_MAX - HOSTLIST_MAX)
+		return 1;
+	for (; length < count; length++) {
+		snprintf(next, sizeof next, "%.*s%0*u", stem, names[0], width,
+			(unsigned)(first + length));
+		if (!same(next, names[length]))
+			break;
+	}
+	return length;
+}
+
+void
+hostlist_compress(struct buf *out, const struct words *names)
+{
+	for (size_t i = 0, length; i < names->count; i += length) {
+		const char *name = names->word[i];
+		int stem = strlen(name);
+
+		while (stem > 0 && isdigit((unsigned char)name[stem - 1]))
+			stem--;
+		length = run_length(&names->word[i], names->count - i, stem);
+		if (i > 0)
+			buf_putc(out, ',');
+		if (length == 1)
+			buf_puts(out, name);
+		else
+			buf_printf(out, "%.*s[%s-%s]", stem, name, name + stem,
+				names->word[i + length - 1] + stem);
+	}
+}

@@ -1,0 +1,17 @@
+/* Lists of node names, such as "a[1-4],rack[01-02]n[1-8],login". */
+#ifndef CREEL_BASE_HOSTLIST_H
+#define CREEL_BASE_HOSTLIST_H
+
+#include "base/text.h"
+
+#define HOSTLIST_MAX 100000
+#define NAME_LENGTH_MAX 63
+
+/* Whether a node, queue or label may have this name: it is then safe in a path or a list. */
+bool name_valid(const char *name);
+/* Adds each name of a list, separated by commas or blanks, to names. */
+int hostlist_expand(struct words *names, struct pool *pool, const char *list, struct error *e);
+/* Adds the names in their order, with runs of numbers in brackets. */
+void hostlist_compress(struct buf *out, const struct words *names);
+
+#endif

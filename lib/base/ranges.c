@@ -1,0 +1,97 @@
+#include "base/ranges.h"
+#include "base/units.h"
+
+static bool
+bounded_scan(const char **at, uint32_t *number)
+{
+	uint64_t digits;
+	bool valid = digits_scan(at, &digits) && digits <= RANGES_NUMBER_MAX;
+
+	*number = digits;
+	return valid;
+}
+
+static bool
+take(const char **at, char mark)
+{
+	bool found = **at == mark;
+
+	*at += found;
+	return found;
+}
+
+bool
+ranges_next(const char **at, struct range *range)
+{
+	const char *scan = *at;
+
+	if (!bounded_scan(&scan, &range->first))
+		return false;
+	range->last = range->first;
+	range->step = 1;
+	if (take(&scan, '-') &&
+		(!bounded_scan(&scan, &range->last) ||
+			(take(&scan, ':') && !bounded_scan(&scan, &range->step))))
+		return false;
+	if (range->last < range->first || range->step == 0 || take(&scan, ',') == (*scan == '\0'))
+		return false;
+	range->last -= (range->last - range->first) % range->step;
+	*at = scan;
+	return true;
+}
+
+static uint32_t
+range_count(const struct range *range)
+{
+	return (range->last - range->first) / range->step + 1;
+}
+
+int64_t
+ranges_count(const char *text)
+{
+	int64_t count = 0, previous = -1;
+
+	for (struct range range; ranges_next(&text, &range); previous = range.last) {
+		if (range.first <= previous)
+			return -1;
+		count += range_count(&range);
+	}
+	return *text == '\0' ? count : -1;
+}
+
+int64_t
+ranges_position(const char *text, uint32_t number)
+{
+	int64_t before = 0;
+
+	for (struct range range; ranges_next(&text, &range); before += range_count(&range))
+		if (number >= range.first && number <= range.last &&
+			(number - range.first) % range.step == 0)
+			return before + (number - range.first) / range.step;
+	return -1;
+}
+
+uint32_t
+ranges_at(const char *text, uint32_t position)
+{
+	for (struct range range; ranges_next(&text, &range); position -= range_count(&range))
+		if (position < range_count(&range))
+			return range.first + position * range.step;
+	return 0;
+}
+
+void
+ranges_format(struct buf *out, const uint32_t *numbers, size_t count)
+{
+	for (size_t first = 0, last; first < count; first = last + 1) {
+		for (last = first; last + 1 < count && numbers[last + 1] == numbers[last] + 1;)
+			last++;
+		if (first > 0)
+			buf_putc(out, ',');
+		buf_number(out, numbers[first]);
+		if (last > first) {
+			buf_putc(out, '-');
+			buf_number(out, numbers[last]);
+		}
+	}
+}

@@ -1,0 +1,57 @@
+/* What follows from the rows of a job: its tasks, state, status and dependencies. */
+#ifndef CREEL_MODEL_JOB_H
+#define CREEL_MODEL_JOB_H
+
+#include "model/state.h"
+
+/* The status of a job that never ran, or was lost. */
+#define STATUS_NEVER_RAN 125
+
+/* An id as users write it: 7, 7.3, 7[3], or 7[] for the whole array. */
+struct job_id {
+	uint32_t job, task;
+	bool has_task;
+};
+
+/* Reads an id at *at and moves past it. */
+bool job_id_scan(const char **at, struct job_id *id);
+int job_id_parse(const char *text, struct job_id *id, struct error *e);
+
+/* A task's position from its index (-1 if the job has no such task), and back. */
+int64_t task_position(const struct state *state, const struct job *job, uint32_t index);
+uint32_t task_index(const struct state *state, const struct job *job, uint32_t position);
+row_t task_slot(const struct state *state, const struct job *job, uint32_t position);
+/* Its latest run; NULL while it waits, and if it was cancelled before it ran. */
+const struct run *task_run(const struct state *state, const struct job *job, uint32_t position);
+enum job_state task_state(const struct state *state, const struct job *job, uint32_t position);
+/* The first waiting position at or after this one; job->tasks if there is none. */
+uint32_t task_next_waiting(const struct state *state, const struct job *job, uint32_t position);
+
+static inline bool
+job_live(const struct job *job)
+{
+	return job->waiting + job->active > 0;
+}
+
+/* An array is running while a task is, and ends as its first failure did. */
+enum job_state job_state(const struct state *state, const struct job *job);
+/* What creel-wait exits with, once the job or task is final. */
+int job_status(const struct state *state, const struct job *job);
+int task_status(const struct state *state, const struct job *job, uint32_t position);
+/* The job as a spec, for an alter record. Its strings point into the state. */
+struct spec job_spec(const struct state *state, const struct job *job);
+
+enum readiness { AFTER_MET, AFTER_WAITING, AFTER_NEVER };
+
+/* Judges the job's dependencies. Unless they are met, says why, if why is not NULL. */
+enum readiness job_dependencies(const struct state *state, const struct job *job, struct buf *why);
+/* Whether a spec's after names only jobs and tasks that exist, and come before this id. */
+bool dependencies_valid(const struct state *state, const char *after, uint32_t id);
+
+/* The run's request or offer, if pending. */
+const struct change *run_request(const struct state *state, const struct run *run);
+const struct change *run_offer(const struct state *state, const struct run *run);
+/* What the run holds on a node and is not giving back, or NULL. */
+const struct share *run_share(const struct state *state, const struct run *run, uint32_t node);
+
+#endif

@@ -1,0 +1,112 @@
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "model/settings.h"
+
+const struct setting_rule setting_rules[] = {
+	{ "scheduler.node_group_key", SETTING_LIST, NULL, ROLE_OPERATOR },
+	{ "scheduler.only_explicit_psets", SETTING_BOOL, NULL, ROLE_OPERATOR },
+	{ "scheduler.do_not_span_psets", SETTING_BOOL, NULL, ROLE_OPERATOR },
+	{ "scheduler.offer_timeout", SETTING_DURATION, "10000000", ROLE_OPERATOR },
+	{ "scheduler.node_timeout", SETTING_DURATION, "60000000", ROLE_OPERATOR },
+	{ "scheduler.lost_timeout", SETTING_DURATION, "1800000000", ROLE_OPERATOR },
+	{ "scheduler.kill_grace", SETTING_DURATION, "10000000", ROLE_OPERATOR },
+	{ "scheduler.default_mem_per_core", SETTING_SIZE, NULL, ROLE_OPERATOR },
+	{ "queues", SETTING_LIST, DEFAULT_QUEUE, ROLE_MANAGER },
+	{ "queues.*.nodes", SETTING_NODES, NULL, ROLE_MANAGER },
+	{ "queues.*.max_time", SETTING_DURATION, NULL, ROLE_OPERATOR },
+	{ "queues.*.default_time", SETTING_DURATION, NULL, ROLE_OPERATOR },
+	{ "queues.*.node_group_key", SETTING_LIST, NULL, ROLE_OPERATOR },
+	{ "limits.max_waiting", SETTING_NUMBER, NULL, ROLE_OPERATOR },
+	{ "limits.allow_root", SETTING_BOOL, "0", ROLE_MANAGER },
+	{ "roles.operators", SETTING_PEOPLE, NULL, ROLE_MANAGER },
+	{ "roles.managers", SETTING_PEOPLE, NULL, ROLE_MANAGER },
+	{ 0 },
+};
+
+const struct setting_rule *
+setting_rule(const char *key)
+{
+	for (const struct setting_rule *rule = setting_rules; rule->pattern != NULL; rule++)
+		if (strchr(rule->pattern, '*') ? fnmatch(rule->pattern, key, 0) == 0
+					       : same(rule->pattern, key))
+			return rule;
+	return NULL;
+}
+
+const struct setting *
+setting_find(const struct state *state, const char *key)
+{
+	for (uint32_t i = 0; i < state_setting_count(state); i++)
+		if (same(state_text(state, state_setting(state, i)->key), key))
+			return state_setting(state, i);
+	return NULL;
+}
+
+const char *
+setting_text(const struct state *state, const char *key)
+{
+	const struct setting *setting = setting_find(state, key);
+	const struct setting_rule *rule;
+
+	if (setting != NULL && (setting->set || setting->in_file))
+		return state_text(state, setting->set ? setting->set : setting->in_file);
+	return (rule = setting_rule(key)) != NULL ? rule->fallback : NULL;
+}
+
+static int64_t
+number_of(const char *value)
+{
+	return value != NULL ? strtoll(value, NULL, 10) : -1;
+}
+
+int64_t
+setting_number(const struct state *state, const char *key)
+{
+	return number_of(setting_text(state, key));
+}
+
+const char *
+queue_text(const struct state *state, const char *queue, const char *key)
+{
+	char whole[256];
+
+	snprintf(whole, sizeof whole, "queues.%s.%s", queue, key);
+	return setting_text(state, whole);
+}
+
+int64_t
+queue_number(const struct state *state, const char *queue, const char *key)
+{
+	return number_of(queue_text(state, queue, key));
+}
+
+static bool
+people_include(const char *people, uint32_t uid, const char *groups)
+{
+	char name[32];
+	uint64_t gid;
+
+	snprintf(name, sizeof name, "u%u", uid);
+	while (!list_has(people, name)) {
+		if (groups == NULL || !digits_scan(&groups, &gid))
+			return false;
+		groups += *groups == ',';
+		snprintf(name, sizeof name, "g%u", (unsigned)gid);
+	}
+	return true;
+}
+
+enum role
+role_of(const struct state *state, uint32_t uid, const char *groups)
+{
+	if (uid == state->root.owner)
+		return ROLE_SYSTEM;
+	if (uid == 0 || people_include(setting_text(state, "roles.managers"), uid, groups))
+		return ROLE_MANAGER;
+	if (people_include(setting_text(state, "roles.operators"), uid, groups))
+		return ROLE_OPERATOR;
+	return ROLE_USER;
+}

@@ -1,0 +1,31 @@
+/* A job's private part, in a file that only its owner can read. It never changes. */
+#ifndef CREEL_SPOOL_BODY_H
+#define CREEL_SPOOL_BODY_H
+
+#include "spool/spool.h"
+
+enum body_kind {
+	BODY_COMMAND, /* arguments is the command */
+	BODY_SCRIPT,  /* script is run with arguments */
+	BODY_LINES    /* task N runs line N of script with /bin/sh */
+};
+
+struct body {
+	enum body_kind kind;
+	struct words arguments, environment;
+	const char *script;
+	size_t script_length;
+	const char *interpreter; /* for a script with no #! line; NULL for /bin/sh */
+	const char *directory;
+	const char *input, *output, *error; /* as given, with %j unexpanded; NULL for defaults */
+	const char *spmd;                   /* NULL for "single" */
+	mode_t umask;
+};
+
+/* Writes a body under a new token. The next spool_append makes it durable first. */
+int body_write(struct spool *spool, const struct body *body, struct token *token, struct error *e);
+/* Reads a body, which must be a file of this user's. Its strings live in the pool. */
+int body_read(int spool_dir, const char *token, uid_t owner, struct body *body, struct pool *pool,
+	struct error *e);
+
+#endif

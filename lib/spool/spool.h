@@ -1,0 +1,90 @@
+/* An open spool: the state as of the last fold, and the way to add to its journal. */
+#ifndef CREEL_SPOOL_SPOOL_H
+#define CREEL_SPOOL_SPOOL_H
+
+#include <poll.h>
+#include <signal.h>
+
+#include "base/file.h"
+#include "model/apply.h"
+#include "spool/conf.h"
+
+#define SPOOL_FORMAT 1
+
+/* Called for each record as it is folded, after apply(). */
+typedef void spool_observer(void *context, const struct state *state, const struct record *record,
+	const struct verdict *verdict);
+
+/*
+ * Its directories, all made by spool_create: journal, cache, locks, nodes (a status
+ * file for each), hosts, and bodies/00 to bodies/ff, where any user may make files.
+ */
+struct spool {
+	struct conf conf; /* conf.spool is the path */
+	int dir;
+	struct token id;
+	uid_t owner;
+	bool shared; /* among users */
+	bool remote; /* on a file system that other hosts may write to */
+	struct state state;
+	spool_observer *observer;
+	void *observer_context;
+
+	/* The rest is private to this folder. */
+	uint64_t appends; /* folded so far */
+	struct snapshot {
+		void *mapping;
+		size_t length;
+		struct token base;
+		uint64_t appends, records; /* how far the newest known snapshot goes */
+		usec_t loaded;
+	} snapshot;
+	int unsynced[4], unsynced_count;
+	int bells[2];
+	usec_t last_news;
+};
+
+/*
+ * Makes a spool at path, owned by the effective user, with no nodes. The directory may
+ * exist if it is empty but for cluster.yaml. Returns 1 if it was a spool already.
+ */
+int spool_create(const char *path, bool shared, struct error *e);
+
+/* Finds the spool and folds its journal. errno is ENOENT if there is no spool. */
+int spool_open(struct spool *spool, struct error *e);
+/* The same, but folds from the first record, past any snapshot, and shows each. */
+int spool_replay(struct spool *spool, spool_observer *observer, void *context, struct error *e);
+/* For a daemon started as root: takes the spool's account as its effective user and group. */
+int spool_become_owner(struct spool *spool, struct error *e);
+/* Does any upkeep that is due, and frees everything. Safe after a failed open. */
+void spool_close(struct spool *spool);
+
+/* Folds what is new. Returns 1 if there was any, else 0. Pointers into the state go stale. */
+int spool_sync(struct spool *spool, struct error *e);
+/*
+ * Adds the records durably, all or none, and folds up to them; verdicts, if not NULL, gets
+ * one for each. The records may point into the state. After a failure they may yet be there.
+ */
+int spool_append(struct spool *spool, const struct record *records, size_t count,
+	struct verdict *verdicts, struct error *e);
+/* Takes over a file or directory that the next append must find synced. At most four. */
+void spool_sync_first(struct spool *spool, int fd);
+/* Writes a snapshot and packs the journal if either is due. Daemons call it when idle. */
+void spool_upkeep(struct spool *spool);
+
+/* A directory on this host's own disk, private to this user and spool. Returns it open. */
+int spool_host_dir(const struct spool *spool, struct buf *path, struct error *e);
+
+enum bell { BELL_JOURNAL = 1, BELL_STATUS = 2 };
+
+/* Wakes this host's waiters. spool_append rings BELL_JOURNAL itself. */
+void spool_ring(struct spool *spool, enum bell bell);
+/*
+ * Like ppoll, but also returns 0 early when one of the bells has rung or, on a remote spool,
+ * when it is time to look again. The first call for a bell only starts listening, and returns
+ * at once, so that a loop of "sync, look, wait" misses nothing. timeout may be FOREVER.
+ */
+int spool_wait(struct spool *spool, int bells, struct pollfd *fds, size_t count, usec_t timeout,
+	const sigset_t *mask);
+
+#endif
