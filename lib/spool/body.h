@@ -4,6 +4,8 @@
 
 #include "spool/spool.h"
 
+#define BODY_SCRIPT_MAX ((size_t)1 << 30)
+
 enum body_kind {
 	BODY_COMMAND, /* arguments is the command */
 	BODY_SCRIPT,  /* script is run with arguments */
@@ -24,8 +26,13 @@ struct body {
 
 /* Writes a body under a new token. The next spool_append makes it durable first. */
 int body_write(struct spool *spool, const struct body *body, struct token *token, struct error *e);
-/* Reads a body, which must be a file of this user's. Its strings live in the pool. */
-int body_read(int spool_dir, const char *token, uid_t owner, struct body *body, struct pool *pool,
-	struct error *e);
+/*
+ * Reads a body, which must be a file of this user's. Its strings live in the pool. Of
+ * BODY_LINES, script is this task's line alone, without its newline; task 0 gets them all.
+ */
+int body_read(int spool_dir, const char *token, uid_t owner, uint32_t task, struct body *body,
+	struct pool *pool, struct error *e);
+/* For a body that no accepted record names. */
+void body_remove(int spool_dir, const char *token);
 
 #endif

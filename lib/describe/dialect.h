@@ -1,0 +1,19 @@
+/* What a job written for PBS or Slurm expects to find, and that is known only at its start. */
+#ifndef CREEL_DESCRIBE_DIALECT_H
+#define CREEL_DESCRIBE_DIALECT_H
+
+#include "base/text.h"
+#include "model/state.h"
+
+/* Adds the text of PBS_NODEFILE. Returns false, adding nothing, if the job expects none. */
+bool dialect_nodefile(struct buf *out, const struct state *state, const struct run *run);
+/*
+ * Adds NAME=VALUE for each variable; none for a native job. They are defaults: one that the
+ * body's environment has stays as it is there. nodefile is the path of that text.
+ */
+void dialect_variables(struct words *variables, struct pool *pool, const struct state *state,
+	const struct run *run, const char *nodefile);
+/* Whether this NAME=VALUE is of that kind, and so must not pass from one job to the next. */
+bool dialect_owns(const char *variable);
+
+#endif

@@ -1,0 +1,18 @@
+/* From a description to a job in the spool. */
+#ifndef CREEL_DESCRIBE_SUBMIT_H
+#define CREEL_DESCRIBE_SUBMIT_H
+
+#include "describe/description.h"
+
+/* Like spool_open, but first has creel-init make the spool if there is none. */
+int submit_open(struct spool *spool, struct error *e);
+/* Completes the description with this process's and the site's defaults, or refuses it. */
+int submit_prepare(struct description *job, const struct state *state, struct error *e);
+/* After submit_prepare: adds what --dry-run shows. */
+void submit_preview(struct buf *out, const struct description *job, const struct state *state);
+/* Prepares the job and queues it durably. A known --key gives the id that it gave before. */
+int submit(struct spool *spool, struct description *job, uint32_t *id, struct error *e);
+/* Changes a job as the options that were given say. */
+int submit_alter(struct spool *spool, uint32_t id, struct description *changes, struct error *e);
+
+#endif
