@@ -2,23 +2,14 @@
 #ifndef CREEL_DESCRIBE_MAIL_H
 #define CREEL_DESCRIBE_MAIL_H
 
-#include "model/record.h"
-
-struct mail {
-	const char *notes, *name; /* of its spec */
-	const char *node;
-	uint32_t job, task, uid;
-	bool array;
-	bool first, last;            /* of an array: whether no task starts before, or after, it */
-	const struct result *result; /* NULL when it starts */
-	const char *reason;          /* may be NULL */
-};
+#include "model/state.h"
 
 /*
- * Does nothing unless the notes ask for this mail. Otherwise runs sendmail (NULL for the usual
- * one) as the job's owner, and does not wait for it.
+ * For the daemon of a run's first node to call just after apply() has accepted the run's
+ * claim, and its end. Does nothing unless the job asked for that mail. Otherwise runs
+ * sendmail (NULL for the usual one) as the job's owner, in a process that needs no reaping.
  */
-void mail_notify(const char *sendmail, const struct mail *mail);
+void mail_notify(const char *sendmail, const struct state *state, const struct run *run, bool end);
 /* The program that would be run. */
 const char *mail_program(const char *sendmail);
 
