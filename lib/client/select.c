@@ -1,0 +1,282 @@
+#include <fnmatch.h>
+
+#include "base/choice.h"
+#include "base/file.h"
+#include "base/people.h"
+#include "base/ranges.h"
+#include "client/select.h"
+#include "client/target.h"
+#include "model/settings.h"
+
+#define SEPARATORS ", \t\r\n"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static int
+add_state(struct selection *selection, const char *name, struct error *e)
+{
+	const char *names[JOB_STATES];
+	int state;
+
+	for (state = 0; state < JOB_STATES; state++)
+		names[state] = job_state_name(state);
+	if ((state = choice_parse("state", name, names, JOB_STATES, e)) == -1)
+		return -1;
+	selection->states |= 1U << state;
+	selection->finished |= job_state_final(state);
+	return 0;
+}
+
+static int
+add_user(struct selection *selection, const char *name, struct error *e)
+{
+	return user_parse(name, PUSH(selection->users, selection->user_count), e);
+}
+
+/* An empty item is an error: an unset variable in a script must not select every job. */
+static int
+add_each(struct selection *selection, const char *list,
+	int (*add)(struct selection *, const char *, struct error *), struct error *e)
+{
+	char *copy = xstrdup(list), *rest = copy;
+	int rc = 0;
+
+	while (rc == 0 && rest != NULL)
+		rc = add(selection, strsep(&rest, ","), e);
+	free(copy);
+	return rc == 0 ? 1 : -1;
+}
+
+int
+selection_option(struct selection *selection, int option, const char *argument, struct error *e)
+{
+	if (option == SELECT_USER || option == SELECT_STATE)
+		return add_each(
+			selection, argument, option == SELECT_USER ? add_user : add_state, e);
+	if (option == SELECT_NAME)
+		selection->name = argument;
+	else if (option == SELECT_QUEUE)
+		selection->queues = argument;
+	else if (option == SELECT_ALL)
+		selection->all = true;
+	else
+		return 0;
+	return 1;
+}
+
+/* Reads "7[1-3,5]". */
+static bool
+add_task_ranges(struct ids *ids, const char *word)
+{
+	char *copy = xstrdup(word), *close = strchr(copy, ']');
+	const char *at = copy;
+	uint64_t job;
+	int64_t count;
+	bool valid = digits_scan(&at, &job) && job <= UINT32_MAX && *at++ == '[' && close != NULL &&
+		close[1] == '\0';
+
+	if (valid) {
+		*close = '\0';
+		count = ranges_count(at);
+		valid = count > 0 && count <= ARRAY_TASKS_MAX;
+	}
+	for (struct range range; valid && ranges_next(&at, &range);)
+		for (uint32_t task = range.first; task <= range.last; task += range.step)
+			*PUSH(ids->id, ids->count) = (struct job_id){ job, task, true };
+	free(copy);
+	return valid;
+}
+
+static int
+add_ids(struct ids *ids, const char *text, struct error *e)
+{
+	struct buf word = { 0 };
+	struct job_id id;
+	int rc = 0;
+
+	while (rc == 0 && *(text += strspn(text, SEPARATORS)) != '\0') {
+		const char *end = text;
+
+		while (*(end += strcspn(end, "[" SEPARATORS)) == '[')
+			end = strchrnul(end, ']');
+		buf_resize(&word, 0);
+		buf_add(&word, text, end - text);
+		if (job_id_parse(word.data, &id, e) == 0)
+			*PUSH(ids->id, ids->count) = id;
+		else if (!add_task_ranges(ids, word.data))
+			rc = -1;
+		if (ids->count > SELECTION_IDS_MAX)
+			rc = error_set(e, "more than the limit of %d ids", SELECTION_IDS_MAX);
+		text = end;
+	}
+	buf_free(&word);
+	return rc;
+}
+
+static int
+add_input(struct ids *ids, struct error *e)
+{
+	struct buf input = { 0 };
+	int rc = read_all(STDIN_FILENO, SELECTION_INPUT_MAX, &input);
+	const char *text = buf_text(&input), *unmarked = text_after(text, BYTE_ORDER_MARK);
+
+	if (rc == -1)
+		rc = error_sys(e, "standard input");
+	else if (strlen(text) != input.length)
+		rc = error_set(e, "standard input holds NUL bytes: give ids as plain text");
+	else if (add_ids(ids, unmarked != NULL ? unmarked : text, e) == -1)
+		rc = error_wrap(e, "standard input");
+	buf_free(&input);
+	return rc;
+}
+
+int
+selection_operands(struct selection *selection, char *const *operands, struct error *e)
+{
+	for (; *operands != NULL; operands++) {
+		selection->named = true;
+		if (**operands == '\0')
+			return error_set(e, "an empty word is not a job id");
+		if (same(*operands, "-") ? add_input(&selection->ids, e) == -1
+					 : add_ids(&selection->ids, *operands, e) == -1)
+			return -1;
+	}
+	return 0;
+}
+
+bool
+selection_given(const struct selection *selection)
+{
+	return selection->all || selection->named || selection->user_count > 0 ||
+		selection->states != 0 || selection->name != NULL || selection->queues != NULL;
+}
+
+static bool
+job_matches(const struct selection *selection, const struct state *state, const struct job *job)
+{
+	const char *name = state_text(state, job->name);
+	bool user_matches = selection->user_count == 0;
+
+	for (size_t i = 0; i < selection->user_count; i++)
+		user_matches |= selection->users[i] == job->uid;
+	if (selection->name != NULL && !same(selection->name, name) &&
+		fnmatch(selection->name, name, 0) != 0)
+		return false;
+	return user_matches &&
+		(selection->queues == NULL || list_has(selection->queues, job_queue(state, job)));
+}
+
+static bool
+state_matches(const struct selection *selection, enum job_state state)
+{
+	if (selection->states != 0)
+		return selection->states >> state & 1;
+	return selection->named || selection->finished || !job_state_final(state);
+}
+
+static void
+add_job(const struct selection *selection, const struct state *state, const struct job *job,
+	struct ids *found)
+{
+	const char *indices = state_text(state, job->array);
+	uint32_t position = 0;
+
+	if (!selection->tasks || job->array == 0) {
+		if (state_matches(selection, job_state(state, job)))
+			*PUSH(found->id, found->count) = (struct job_id){ .job = job->id };
+		return;
+	}
+	for (struct range range; ranges_next(&indices, &range);)
+		for (uint32_t task = range.first; task <= range.last; task += range.step)
+			if (state_matches(selection, task_state(state, job, position++)))
+				*PUSH(found->id, found->count) =
+					(struct job_id){ job->id, task, true };
+}
+
+static void
+find_named(const struct selection *selection, const struct state *state, struct ids *found)
+{
+	for (size_t i = 0; i < selection->ids.count; i++) {
+		struct job_id id = selection->ids.id[i];
+		struct target target;
+		struct error unknown;
+		bool exists = target_find(state, id, &target, &unknown) == 0;
+
+		if (exists && !job_matches(selection, state, target.job))
+			continue;
+		if (exists && !id.has_task)
+			add_job(selection, state, target.job, found);
+		else if (!exists || state_matches(selection, target_state(state, &target)))
+			*PUSH(found->id, found->count) = id;
+	}
+}
+
+static int
+compare_ids(const void *a, const void *b)
+{
+	const struct job_id *x = a, *y = b;
+
+	return x->job != y->job ? (x->job > y->job) - (x->job < y->job)
+				: (x->task > y->task) - (x->task < y->task);
+}
+
+static void
+find_unnamed(const struct selection *selection, const struct state *state, struct ids *found)
+{
+	bool anyones = !selection->own || selection->user_count > 0, sorted = true;
+	uint32_t caller = getuid(), previous = 0;
+	row_t row = selection->finished ? state_job_count(state) > 0 : state->root.live_jobs.first;
+
+	while (row != 0) {
+		const struct job *job = state_job(state, row);
+
+		if ((anyones || job->uid == caller) && job_matches(selection, state, job))
+			add_job(selection, state, job, found);
+		sorted &= job->id > previous;
+		previous = job->id;
+		row = !selection->finished             ? job->next_live
+			: row < state_job_count(state) ? row + 1
+						       : 0;
+	}
+	/* A job that was requeued stands at the end of the live ones. */
+	if (!sorted && found->count > 0)
+		qsort(found->id, found->count, sizeof *found->id, compare_ids);
+}
+
+static int
+check_queues(const struct state *state, const char *list, struct error *e)
+{
+	struct pool pool = { 0 };
+	struct words known = words_split(&pool, setting_text(state, "queues"), ",");
+	struct words asked = words_split(&pool, list, ",");
+	int rc = 0;
+
+	/* A queue that has left the configuration may still have jobs. */
+	for (uint32_t i = 0; i < state_queue_count(state); i++) {
+		const char *name = state_text(state, state_queue(state, i)->name);
+
+		if (!list_has(setting_text(state, "queues"), name))
+			words_add(&known, &pool, name);
+	}
+	for (size_t i = 0; i < asked.count && rc != -1; i++)
+		rc = choice_parse(
+			"queue", asked.word[i], (const char *const *)known.word, known.count, e);
+	pool_free(&pool);
+	return MIN(rc, 0);
+}
+
+int
+selection_find(const struct selection *selection, const struct state *state, struct ids *found,
+	struct error *e)
+{
+	if (selection->queues != NULL && check_queues(state, selection->queues, e) == -1)
+		return -1;
+	(selection->named ? find_named : find_unnamed)(selection, state, found);
+	return 0;
+}
+
+void
+selection_free(struct selection *selection)
+{
+	free(selection->ids.id);
+	free(selection->users);
+}

@@ -1,0 +1,63 @@
+/* Which jobs a command is about: ids, "-" for those on standard input, and filters. */
+#ifndef CREEL_CLIENT_SELECT_H
+#define CREEL_CLIENT_SELECT_H
+
+#include "base/text.h"
+#include "base/units.h"
+#include "model/job.h"
+
+#define SELECTION_INPUT_MAX (64 * MIB)
+#define SELECTION_IDS_MAX 10000000
+
+/* For a command's getopt_long and its help. */
+enum { SELECT_USER = 520, SELECT_STATE, SELECT_NAME, SELECT_QUEUE, SELECT_ALL };
+/* clang-format off */
+#define SELECTION_OPTIONS \
+	{ "user", required_argument, NULL, SELECT_USER }, \
+	{ "state", required_argument, NULL, SELECT_STATE }, \
+	{ "name", required_argument, NULL, SELECT_NAME }, \
+	{ "queue", required_argument, NULL, SELECT_QUEUE }, \
+	{ "all", no_argument, NULL, SELECT_ALL }
+/* clang-format on */
+#define SELECTION_HELP \
+	"      --user USER,...     only these users' jobs\n" \
+	"      --state STATE,...   only jobs in these states\n" \
+	"      --name PATTERN      only jobs with such a name\n" \
+	"      --queue QUEUE,...   only jobs in these queues\n"
+
+/* Starts as { 0 }. */
+struct ids {
+	struct job_id *id;
+	size_t count;
+};
+
+/* Starts as { 0 }. Where no ids are named, it looks through the live jobs. */
+struct selection {
+	bool own;      /* with no --user and no ids, only the caller's jobs */
+	bool finished; /* look through finished jobs too, as a final --state does */
+	bool tasks;    /* take each task of an array by itself */
+
+	bool all, named;
+	struct ids ids;
+	uint32_t *users;
+	size_t user_count;
+	unsigned states; /* a bit for each */
+	const char *name, *queues;
+};
+
+/* 1 if the option is a selection's, 0 if it is not, -1 for a bad argument. */
+int selection_option(
+	struct selection *selection, int option, const char *argument, struct error *e);
+/* Takes ids, apart by commas or blanks, and tasks such as 7[1-3,5]. */
+int selection_operands(struct selection *selection, char *const *operands, struct error *e);
+/* Whether anything at all was asked for. */
+bool selection_given(const struct selection *selection);
+/*
+ * Adds what is selected, in the order named or else of id. A named id that does not exist
+ * is kept, so that the command can report it and go on. Fails for an unknown queue.
+ */
+int selection_find(const struct selection *selection, const struct state *state, struct ids *found,
+	struct error *e);
+void selection_free(struct selection *selection);
+
+#endif

@@ -1,0 +1,83 @@
+#include <stdio.h>
+
+#include "base/text.h"
+#include "client/target.h"
+
+int
+target_find(const struct state *state, struct job_id id, struct target *target, struct error *e)
+{
+	const struct job *job = job_find(state, id.job);
+	int64_t position = 0;
+
+	if (job == NULL)
+		return error_set(e, "there is no job %u%s", id.job,
+			id.job > 0 && id.job <= state->root.last_job ? " any more" : "");
+	if (id.has_task && job->array == 0)
+		return error_set(
+			e, "there is no task %s: job %u is not an array", id_text(id).text, id.job);
+	if (id.has_task && (position = task_position(state, job, id.task)) == -1)
+		return error_set(e, "there is no task %s: the array has %s", id_text(id).text,
+			state_text(state, job->array));
+	*target = (struct target){ id, job, job->array != 0 && !id.has_task, position, NULL };
+	if (!target->array)
+		target->run = task_run(state, job, position);
+	return 0;
+}
+
+enum job_state
+target_state(const struct state *state, const struct target *target)
+{
+	return target->id.has_task ? task_state(state, target->job, target->position)
+				   : job_state(state, target->job);
+}
+
+int
+target_status(const struct state *state, const struct target *target)
+{
+	return target->id.has_task ? task_status(state, target->job, target->position)
+				   : job_status(state, target->job);
+}
+
+usec_t
+target_ended(const struct target *target)
+{
+	return target->run != NULL ? target->run->result.ended : target->job->ended;
+}
+
+const char *
+target_end_reason(const struct state *state, const struct target *target)
+{
+	const struct run *run = target->run;
+	row_t failure = target->job->failure;
+
+	if (target->array && failure != 0 && failure != SLOT_CANCELLED)
+		run = state_run(state, failure);
+	return state_text(state, run != NULL ? run->reason : target->job->reason);
+}
+
+struct short_text
+id_text(struct job_id id)
+{
+	struct short_text out;
+
+	if (id.has_task)
+		snprintf(out.text, sizeof out.text, "%u.%u", id.job, id.task);
+	else
+		snprintf(out.text, sizeof out.text, "%u", id.job);
+	return out;
+}
+
+int
+id_or_own(const char *text, struct job_id *id, struct error *e)
+{
+	const char *job = getenv("CREEL_JOB_ID"), *task = getenv("CREEL_TASK_ID");
+	struct short_text own;
+
+	if (text != NULL)
+		return job_id_parse(text, id, e);
+	if (empty(job))
+		return error_set(e, "this is not inside a job, so say which job is meant");
+	snprintf(own.text, sizeof own.text, "%s%s%s", job, empty(task) ? "" : ".",
+		empty(task) ? "" : task);
+	return job_id_parse(own.text, id, e);
+}
