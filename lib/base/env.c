@@ -1,0 +1,78 @@
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/env.h"
+
+/* The name ends at its NUL or its '='. */
+static char **
+entry_of(const struct words *env, const char *name)
+{
+	size_t length = strcspn(name, "=");
+
+	for (size_t i = 0; i < env->count; i++)
+		if (strncmp(env->word[i], name, length) == 0 && env->word[i][length] == '=')
+			return &env->word[i];
+	return NULL;
+}
+
+struct words
+env_copy(struct pool *pool, char *const *entries)
+{
+	struct words env = { pool_alloc(pool, 1, sizeof *env.word), 0 };
+
+	for (; entries != NULL && *entries != NULL; entries++)
+		words_add(&env, pool, *entries);
+	return env;
+}
+
+const char *
+env_get(const struct words *env, const char *name)
+{
+	char **entry = entry_of(env, name);
+
+	return entry != NULL ? *entry + strlen(name) + 1 : NULL;
+}
+
+void
+env_put(struct words *env, struct pool *pool, const char *entry)
+{
+	char **old = entry_of(env, entry);
+
+	if (old != NULL)
+		*old = (char *)entry;
+	else
+		words_add(env, pool, entry);
+}
+
+void
+env_set(struct words *env, struct pool *pool, const char *name, const char *format, ...)
+{
+	va_list args;
+	char *value;
+
+	va_start(args, format);
+	if (vasprintf(&value, format, args) == -1)
+		abort();
+	va_end(args);
+	env_put(env, pool, pool_printf(pool, "%s=%s", name, value));
+	free(value);
+}
+
+void
+env_default(struct words *env, struct pool *pool, const char *name, const char *value)
+{
+	if (entry_of(env, name) == NULL)
+		env_set(env, pool, name, "%s", value);
+}
+
+void
+env_remove(struct words *env, const char *prefix)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < env->count; i++)
+		if (text_after(env->word[i], prefix) == NULL)
+			env->word[kept++] = env->word[i];
+	while (env->count > kept)
+		env->word[--env->count] = NULL;
+}
