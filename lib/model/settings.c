@@ -5,24 +5,33 @@
 #include "base/units.h"
 #include "model/settings.h"
 
+#define OPERATOR(key, type) .pattern = (key), .kind = SETTING_##type, .setter = ROLE_OPERATOR
+#define MANAGER(key, type) .pattern = (key), .kind = SETTING_##type, .setter = ROLE_MANAGER
+
+/* cluster.yaml(5) describes each. */
 const struct setting_rule setting_rules[] = {
-	{ "scheduler.node_group_key", SETTING_LIST, NULL, ROLE_OPERATOR },
-	{ "scheduler.only_explicit_psets", SETTING_BOOL, NULL, ROLE_OPERATOR },
-	{ "scheduler.do_not_span_psets", SETTING_BOOL, NULL, ROLE_OPERATOR },
-	{ "scheduler.offer_timeout", SETTING_DURATION, "10000000", ROLE_OPERATOR },
-	{ "scheduler.node_timeout", SETTING_DURATION, "60000000", ROLE_OPERATOR },
-	{ "scheduler.lost_timeout", SETTING_DURATION, "1800000000", ROLE_OPERATOR },
-	{ "scheduler.kill_grace", SETTING_DURATION, "10000000", ROLE_OPERATOR },
-	{ "scheduler.default_mem_per_core", SETTING_SIZE, NULL, ROLE_OPERATOR },
-	{ "queues", SETTING_LIST, DEFAULT_QUEUE, ROLE_MANAGER },
-	{ "queues.*.nodes", SETTING_NODES, NULL, ROLE_MANAGER },
-	{ "queues.*.max_time", SETTING_DURATION, NULL, ROLE_OPERATOR },
-	{ "queues.*.default_time", SETTING_DURATION, NULL, ROLE_OPERATOR },
-	{ "queues.*.node_group_key", SETTING_LIST, NULL, ROLE_OPERATOR },
-	{ "limits.max_waiting", SETTING_NUMBER, NULL, ROLE_OPERATOR },
-	{ "limits.allow_root", SETTING_BOOL, "0", ROLE_MANAGER },
-	{ "roles.operators", SETTING_PEOPLE, NULL, ROLE_MANAGER },
-	{ "roles.managers", SETTING_PEOPLE, NULL, ROLE_MANAGER },
+	{ OPERATOR("scheduler.node_group_key", LIST) },
+	{ OPERATOR("scheduler.only_explicit_psets", BOOL) },
+	{ OPERATOR("scheduler.do_not_span_psets", BOOL) },
+	{ OPERATOR("scheduler.offer_timeout", DURATION), .fallback = "10000000", .least = 1 },
+	{ OPERATOR("scheduler.node_timeout", DURATION), .fallback = "60000000",
+		.least = 100 * MILLISECOND },
+	{ OPERATOR("scheduler.lost_timeout", DURATION), .fallback = "1800000000",
+		.least = 100 * MILLISECOND },
+	{ OPERATOR("scheduler.kill_grace", DURATION), .fallback = "10000000" },
+	{ OPERATOR("scheduler.default_mem_per_core", SIZE) },
+	{ MANAGER("queues", LIST), .fallback = DEFAULT_QUEUE },
+	{ MANAGER("queues.*.nodes", NODES) },
+	{ OPERATOR("queues.*.max_time", DURATION), .least = 1 },
+	{ OPERATOR("queues.*.default_time", DURATION), .least = 1 },
+	{ OPERATOR("queues.*.node_group_key", LIST) },
+	{ OPERATOR("queues.*.default_spmd", TEXT) },
+	{ OPERATOR("limits.max_waiting", NUMBER) },
+	{ MANAGER("limits.allow_root", BOOL), .fallback = "0" },
+	{ OPERATOR("submit.ignore_resources", LIST) },
+	{ MANAGER("launchers.*", TEXT) },
+	{ MANAGER("roles.operators", PEOPLE) },
+	{ MANAGER("roles.managers", PEOPLE) },
 	{ 0 },
 };
 

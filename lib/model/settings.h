@@ -28,6 +28,8 @@ struct setting_rule {
 	enum setting_kind kind;
 	const char *fallback; /* canonical; NULL for none */
 	enum role setter;     /* who may creel-conf set it */
+	int64_t least;        /* of a number or duration */
+	const char *choices;  /* of a text, with commas; NULL for any */
 };
 
 /* Every setting that exists, ending with a NULL pattern. */
