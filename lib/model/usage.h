@@ -1,20 +1,45 @@
-/* What the policy remembers of each user. apply() keeps it, so it is whole numbers only. */
+/* What the policy remembers of the past. apply() keeps it, so it is whole numbers only. */
 #ifndef CREEL_MODEL_USAGE_H
 #define CREEL_MODEL_USAGE_H
 
 #include "base/clock.h"
 
-struct job;
+#define PAST_RUNS 16
+#define LONGEST_WAIT_HALF_LIFE (365 * DAY)
+
 struct run;
 struct state;
 
-struct usage {
-	usec_t last_run_time;
+/* An amount that halves with each half-life. */
+struct fading {
+	uint64_t amount;
+	usec_t at;
 };
 
-/* How long a job that is being submitted or altered is likely to run; 0 if unknown. */
-usec_t usage_predict(const struct usage *usage, const struct job *job);
-/* Takes in a run that has just become final. */
-void usage_ended(struct usage *usage, const struct state *state, const struct run *run);
+struct past_run {
+	usec_t length, limit;
+	uint32_t cores;
+};
+
+/* Of one user. */
+struct usage {
+	struct fading used;              /* core-milliseconds */
+	uint64_t runs;                   /* that were learnt from */
+	struct past_run past[PAST_RUNS]; /* a ring: the next goes at runs % PAST_RUNS */
+};
+
+/* Of the whole cluster. */
+struct history {
+	struct fading used, longest_wait;
+	usec_t usual_length;            /* a moving mean of run times */
+	uint32_t last_user, last_cores; /* of the latest run to end */
+};
+
+uint64_t fading_value(struct fading fading, usec_t half_life, usec_t now);
+
+/* Each takes in a run: one that has just been made, and one that has just become final. */
+void history_started(struct history *history, const struct state *state, const struct run *run);
+void history_ended(struct history *history, struct usage *usage, const struct state *state,
+	const struct run *run);
 
 #endif
