@@ -103,8 +103,10 @@ machine_cpus(const struct machine *machine, uint32_t node_cores, const struct co
 
 		if (!coreset_has(chosen, core))
 			continue;
-		if (previous != -1)
-			buf_putc(out, core == previous ? ',' : ':');
+		if (core == previous)
+			buf_putc(out, ',');
+		else
+			buf_printf(out, "%s%u=", previous == -1 ? "" : " ", core);
 		buf_number(out, machine->processors[i].cpu);
 		previous = core;
 	}
@@ -117,7 +119,8 @@ cpus_parse(const char *text, cpu_set_t *set)
 
 	CPU_ZERO(set);
 	for (; digits_scan(&text, &cpu); text += *text != '\0')
-		CPU_SET(cpu, set);
+		if (*text != '=')
+			CPU_SET(cpu, set);
 	return CPU_COUNT(set) > 0;
 }
 

@@ -20,7 +20,7 @@ struct machine {
 int machine_detect(struct machine *machine, struct error *e);
 void machine_free(struct machine *machine);
 /*
- * Adds the CPUs of some of a node's cores, with colons between cores: "0,8:1,9". A node
+ * Adds the CPUs of some of a node's cores, as "0=0,8 1=1,9". A node
  * declared with more cores than there are may still count threads; past that, its cores
  * are not real and nothing is added.
  */

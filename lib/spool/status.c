@@ -40,6 +40,7 @@ status_format(struct buf *out, const struct node_status *status)
 {
 	struct buf text = { 0 };
 
+	buf_printf(&text, "%s\n", empty(status->host) ? "localhost" : status->host);
 	buf_printf(&text, "beat=%" PRIu64 " acted=%" PRIu64 " clock=%" PRId64 "\n", status->beat,
 		status->acted, status->clock);
 	for (size_t i = 0; i < status->count; i++) {
@@ -95,6 +96,8 @@ status_parse(struct node_status *status, const struct buf *text)
 	if (end == NULL || strtoull(text->data, NULL, 16) != XXH3_64bits(at, end + 1 - at))
 		return false;
 	status_free(status);
+	snprintf(status->host, sizeof status->host, "%.*s", (int)strcspn(at, "\n"), at);
+	at += strcspn(at, "\n");
 	status->beat = next_value(&at);
 	status->acted = next_value(&at);
 	status->clock = next_value(&at);

@@ -6,6 +6,8 @@
 #ifndef CREEL_SPOOL_STATUS_H
 #define CREEL_SPOOL_STATUS_H
 
+#include <limits.h>
+
 #include "spool/spool.h"
 
 /* A node's part in a run that has, or had, more than one share. */
@@ -23,6 +25,7 @@ struct node_status {
 	uint64_t beat; /* differs after each write; it need not rise across daemons */
 	uint64_t acted;
 	usec_t clock; /* the node's own, when it wrote: only to diagnose skew */
+	char host[HOST_NAME_MAX + 1];
 	struct presence *runs;
 	size_t count;
 };
