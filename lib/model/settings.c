@@ -25,7 +25,7 @@ const struct setting_rule setting_rules[] = {
 	{ OPERATOR("queues.*.max_time", DURATION), .least = 1 },
 	{ OPERATOR("queues.*.default_time", DURATION), .least = 1 },
 	{ OPERATOR("queues.*.node_group_key", LIST) },
-	{ OPERATOR("queues.*.default_spmd", TEXT) },
+	{ OPERATOR("queues.*.spmd", TEXT) },
 	{ OPERATOR("limits.max_waiting", NUMBER) },
 	{ MANAGER("limits.allow_root", BOOL), .fallback = "0" },
 	{ OPERATOR("submit.ignore_resources", LIST) },
