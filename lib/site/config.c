@@ -1,0 +1,175 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "base/document.h"
+#include "node/hardware.h"
+#include "site/config.h"
+
+#define LOOK_INTERVAL (2 * SECOND)
+#define SETTLE_TIME (250 * MILLISECOND)
+
+static struct token
+digest(const struct buf *text)
+{
+	struct token token;
+
+	snprintf(token.text, sizeof token.text, "%016" PRIx64,
+		XXH3_64bits(text->data, text->length));
+	return token;
+}
+
+/* The time is ctime, which also moves when an older copy is renamed into place. */
+static int
+read_text(struct config *config, const char *path, struct error *e)
+{
+	struct stat file;
+
+	if (file_read(AT_FDCWD, path, DOCUMENT_SIZE_MAX, &config->text, e) == -1)
+		return -1;
+	if (stat(path, &file) == -1)
+		return error_sys(e, "%s", path);
+	config->changed = usec_of(file.st_ctim);
+	return 0;
+}
+
+static const char *
+own_path(struct config *config, const struct conf *conf)
+{
+	return pool_printf(&config->cluster.pool, "%s/" CLUSTER_FILE, conf->spool);
+}
+
+int
+config_read(struct config *config, const struct conf *conf, const char *path, struct error *e)
+{
+	if (path == NULL)
+		path = own_path(config, conf);
+	if (read_text(config, path, e) == -1)
+		return -1;
+	return cluster_parse(&config->cluster, path, &config->text, e);
+}
+
+static void
+invent_nodes(struct buf *text, const char *names, uint32_t cores)
+{
+	buf_printf(text, "  - names: %s\n", names);
+	if (cores > 0)
+		buf_printf(text, "    cores: %u\n", cores);
+}
+
+int
+config_invent(struct config *config, uint32_t nodes, uint32_t cores, struct error *e)
+{
+	struct pool *pool = &config->cluster.pool;
+	struct buf *text = &config->text;
+
+	buf_puts(text,
+		"# See cluster.yaml(5). A node's daemon detects whatever is not declared.\n"
+		"nodes:\n");
+	invent_nodes(text, nodes == 0 ? host_node_name(NULL, pool) : "n1", cores);
+	if (nodes > 1) {
+		invent_nodes(text, nodes == 2 ? "n2" : pool_printf(pool, "n[2-%u]", nodes), cores);
+		buf_puts(text, "    gpus: 0 # any that this machine has are n1's\n");
+	}
+	return cluster_parse(&config->cluster, CLUSTER_FILE, text, e);
+}
+
+/* The closing record names the spool's cluster.yaml as it stands, so that edits show. */
+static int
+record(struct spool *spool, struct cluster *cluster, const struct config *file, struct error *e)
+{
+	struct verdict *verdicts = xcalloc(cluster->count + 1, sizeof *verdicts);
+	int rc;
+
+	*PUSH(cluster->records, cluster->count) = (struct record){ .type = RECORD_CONFIG,
+		.value = pool_strdup(&cluster->pool, digest(&file->text).text),
+		.when = file->changed };
+	rc = spool_append(spool, cluster->records, cluster->count, verdicts, e);
+	for (size_t i = 0; rc == 0 && i < cluster->count; i++) {
+		const struct record *refused = &cluster->records[i];
+
+		if (verdicts[i].ruling != ACCEPTED)
+			rc = error_set(e, "cannot load %s: %s",
+				refused->node ?: refused->key ?: CLUSTER_FILE, verdicts[i].why);
+	}
+	free(verdicts);
+	return rc;
+}
+
+int
+config_load(struct spool *spool, struct config *config, struct error *e)
+{
+	return record(spool, &config->cluster, config, e);
+}
+
+/* The file that is replaced may be someone's work, so it is kept. */
+static int
+replace_file(struct spool *spool, const struct buf *old, const struct buf *new, struct error *e)
+{
+	if (same(digest(old).text, digest(new).text))
+		return 0;
+	if (old->length > 0 &&
+		file_replace(spool->dir, CLUSTER_FILE ".old", old, 0644, true, e) == -1)
+		return -1;
+	return file_replace(spool->dir, CLUSTER_FILE, new, 0644, true, e);
+}
+
+int
+config_install(struct spool *spool, struct config *config, struct error *e)
+{
+	const char *path = own_path(config, &spool->conf);
+	bool writable = geteuid() == spool->owner;
+	struct config file = { 0 };
+	int rc = read_text(&file, path, e) == -1 && errno != ENOENT ? -1 : 0;
+
+	if (rc == 0 && writable && (rc = replace_file(spool, &file.text, &config->text, e)) == 0) {
+		config_free(&file);
+		rc = read_text(&file, path, e);
+	}
+	if (rc == 0)
+		rc = record(spool, &config->cluster, &file, e);
+	config_free(&file);
+	return rc == -1 ? -1 : !writable;
+}
+
+void
+config_free(struct config *config)
+{
+	buf_free(&config->text);
+	cluster_free(&config->cluster);
+}
+
+/* A host's cache may still show the file from before the one that is loaded. */
+static bool
+edited(const struct state *state, const struct config *config, const struct token *now)
+{
+	return !same(now->text, state_text(state, state->root.config)) &&
+		config->changed >= state->root.config_time;
+}
+
+int
+config_refresh(struct spool *spool, struct config_watch *watch, struct error *e)
+{
+	struct config config = { 0 };
+	const char *path = own_path(&config, &spool->conf);
+	int rc = read_text(&config, path, e);
+	struct token now = digest(&config.text);
+	bool news = rc == 0 ? edited(&spool->state, &config, &now) : errno != ENOENT;
+
+	news &= !same(now.text, watch->refused.text);
+	watch->unsettled = news && !same(now.text, watch->seen.text);
+	watch->due = clock_steady() + (watch->unsettled ? SETTLE_TIME : LOOK_INTERVAL);
+	watch->seen = now;
+	if (!news || watch->unsettled) {
+		rc = 0;
+	} else if (rc == -1 || cluster_parse(&config.cluster, path, &config.text, e) == -1) {
+		watch->refused = now;
+		rc = -1;
+	} else {
+		rc = config_load(spool, &config, e) == -1 ? -1 : 1;
+	}
+	config_free(&config);
+	return rc;
+}

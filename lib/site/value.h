@@ -1,0 +1,15 @@
+/* Settings' values, between how people write them and how the journal holds them. */
+#ifndef CREEL_SITE_VALUE_H
+#define CREEL_SITE_VALUE_H
+
+#include "model/settings.h"
+
+/* Each adds to out. */
+int value_parse(
+	struct buf *out, const struct setting_rule *rule, const char *text, struct error *e);
+void value_show(struct buf *out, const struct setting_rule *rule, const char *value);
+
+/* Fails unless name_valid; what is "queue", "label" or the like. */
+int name_check(const char *name, const char *what, struct error *e);
+
+#endif
