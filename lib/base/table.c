@@ -74,10 +74,9 @@ table_open(struct table *table, FILE *stream, const char *const *names, size_t c
 			return -1;
 		}
 	}
-	if (table->json) {
-		buf_putc(&table->out, '[');
+	table->endless = options->endless;
+	if (table->json)
 		return 0;
-	}
 	table->terminal = terminal_of(stream);
 	if (!options->no_header)
 		table_row(table, write_heading, NULL);
@@ -94,7 +93,7 @@ table_shows(const struct table *table, int field)
 }
 
 static void
-flush(struct table *table)
+write_out(struct table *table)
 {
 	fwrite(buf_text(&table->out), 1, table->out.length, table->stream);
 	buf_resize(&table->out, 0);
@@ -112,7 +111,7 @@ stream_plain(struct table *table, field_writer *writer, void *row)
 static void
 stream_json(struct table *table, field_writer *writer, void *row)
 {
-	buf_puts(&table->out, table->row_count > 0 ? ",\n{" : "\n{");
+	buf_puts(&table->out, table->endless ? "{" : table->row_count > 0 ? ",\n{" : "[\n{");
 	for (size_t i = 0; i < table->column_count; i++) {
 		size_t start;
 
@@ -125,6 +124,8 @@ stream_json(struct table *table, field_writer *writer, void *row)
 			buf_puts(&table->out, "null");
 		buf_putc(&table->out, i + 1 < table->column_count ? ',' : '}');
 	}
+	if (table->endless)
+		buf_putc(&table->out, '\n');
 }
 
 static void
@@ -151,7 +152,7 @@ table_row(struct table *table, field_writer *writer, void *row)
 						  : stream_plain)(table, writer, row);
 	table->row_count++;
 	if (table->out.length >= FLUSH_SIZE)
-		flush(table);
+		write_out(table);
 }
 
 static void
@@ -172,15 +173,24 @@ align_cells(struct table *table)
 }
 
 void
+table_flush(struct table *table)
+{
+	align_cells(table);
+	write_out(table);
+	fflush(table->stream);
+	free(table->cells);
+	table->cells = NULL;
+	table->cell_count = 0;
+	pool_free(&table->pool);
+}
+
+void
 table_close(struct table *table)
 {
-	if (table->json)
-		buf_puts(&table->out, table->row_count > 0 ? "\n]\n" : "]\n");
-	align_cells(table);
-	flush(table);
+	if (table->json && !table->endless)
+		buf_puts(&table->out, table->row_count > 0 ? "\n]\n" : "[]\n");
+	table_flush(table);
 	buf_free(&table->out);
-	free(table->cells);
-	pool_free(&table->pool);
 }
 
 void

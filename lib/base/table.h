@@ -28,6 +28,7 @@
 struct table_options {
 	const char *fields;
 	bool no_header, json;
+	bool endless; /* JSON is then an object a line, with no array around them */
 };
 
 /* False if the option is not one of a table's. */
@@ -38,7 +39,7 @@ struct table {
 
 	/* The rest is private. */
 	FILE *stream;
-	bool json;
+	bool json, endless;
 	const char *const *names;
 	struct column {
 		int field;
@@ -60,6 +61,8 @@ int table_open(struct table *table, FILE *stream, const char *const *names, size
 	const char *default_fields, const struct table_options *options, struct error *e);
 bool table_shows(const struct table *table, int field);
 void table_row(struct table *table, field_writer *writer, void *row);
+/* Sends on the rows so far, aligned as well as they can be. */
+void table_flush(struct table *table);
 /* Writes what is left and frees everything. The caller checks the stream for errors. */
 void table_close(struct table *table);
 

@@ -3,8 +3,7 @@
 #define CREEL_CLIENT_SELECT_H
 
 #include "base/text.h"
-#include "base/units.h"
-#include "model/job.h"
+#include "client/target.h"
 
 #define SELECTION_INPUT_MAX (64 * MIB)
 #define SELECTION_IDS_MAX 10000000
@@ -24,12 +23,6 @@ enum { SELECT_USER = 520, SELECT_STATE, SELECT_NAME, SELECT_QUEUE, SELECT_ALL };
 	"      --state STATE,...   only jobs in these states\n" \
 	"      --name PATTERN      only jobs with such a name\n" \
 	"      --queue QUEUE,...   only jobs in these queues\n"
-
-/* Starts as { 0 }. */
-struct ids {
-	struct job_id *id;
-	size_t count;
-};
 
 /* Starts as { 0 }. Where no ids are named, it looks through the live jobs. */
 struct selection {

@@ -67,6 +67,42 @@ id_text(struct job_id id)
 	return out;
 }
 
+struct tally
+tally_of(const struct state *state, const struct ids *ids)
+{
+	struct tally tally = { 0 };
+	struct target target;
+	struct error unknown;
+
+	for (size_t i = 0; i < ids->count; i++) {
+		if (target_find(state, ids->id[i], &target, &unknown) == -1)
+			continue;
+		if (target.array) {
+			tally.tasks += target.job->tasks;
+			tally.waiting += target.job->waiting;
+			tally.running += target.job->active;
+			tally.failed += target.job->failed;
+		} else {
+			enum job_state now = target_state(state, &target);
+
+			tally.tasks++;
+			tally.waiting += now == JOB_QUEUED || now == JOB_HELD;
+			tally.running += now == JOB_RUNNING || now == JOB_RELEASING;
+			tally.failed += job_state_final(now) && now != JOB_DONE;
+		}
+	}
+	tally.ended = tally.tasks - tally.waiting - tally.running;
+	return tally;
+}
+
+void
+tally_describe(struct buf *out, const struct tally *tally)
+{
+	buf_printf(out, "%zu running, %zu waiting", tally->running, tally->waiting);
+	if (tally->failed > 0)
+		buf_printf(out, ", %zu failed", tally->failed);
+}
+
 int
 id_or_own(const char *text, struct job_id *id, struct error *e)
 {

@@ -5,6 +5,12 @@
 #include "base/units.h"
 #include "model/job.h"
 
+/* Starts as { 0 }. */
+struct ids {
+	struct job_id *id;
+	size_t count;
+};
+
 /* Points into the state. */
 struct target {
 	struct job_id id;
@@ -24,10 +30,32 @@ usec_t target_ended(const struct target *target);
 const char *target_end_reason(const struct state *state, const struct target *target);
 struct short_text id_text(struct job_id id); /* 7 or 7.3 */
 
+/* Counts of tasks, a plain job being one. Those that failed have also ended. */
+struct tally {
+	size_t tasks, waiting, running, ended, failed;
+};
+
+struct tally tally_of(const struct state *state, const struct ids *ids);
+void tally_describe(struct buf *out, const struct tally *tally);
+
+static inline struct job_id
+run_job_id(const struct state *state, const struct run *run)
+{
+	const struct job *job = state_job(state, run->job);
+
+	return (struct job_id){ job->id, run->task, job->array != 0 };
+}
+
 static inline const char *
 job_queue(const struct state *state, const struct job *job)
 {
 	return state_text(state, state_queue(state, job->queue)->name);
+}
+
+static inline const char *
+offer_verb(const struct change *offer)
+{
+	return offer->kind == CHANGE_SHRINK_OFFER ? "shrink" : "grow";
 }
 
 /* The id given or, for NULL, that of the job that this process is part of. */

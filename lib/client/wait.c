@@ -7,44 +7,14 @@
 /* A waiter may be late by this fraction of the time that it has waited. */
 enum { PATIENCE = 50 };
 
-struct tally {
-	uint64_t tasks, ended, running, failed;
-};
-
-static void
-tally_add(struct tally *tally, const struct state *state, const struct target *target)
-{
-	const struct job *job = target->job;
-	enum job_state now = target_state(state, target);
-
-	if (target->array) {
-		tally->tasks += job->tasks;
-		tally->ended += job->tasks - job->waiting - job->active;
-		tally->running += job->active;
-		tally->failed += job->failed;
-	} else {
-		tally->tasks++;
-		tally->ended += job_state_final(now);
-		tally->running += now == JOB_RUNNING || now == JOB_RELEASING;
-		tally->failed += job_state_final(now) && now != JOB_DONE;
-	}
-}
-
 static void
 draw_progress(FILE *stream, const struct state *state, const struct ids *ids, usec_t waited)
 {
-	struct tally tally = { 0 };
+	struct tally tally = tally_of(state, ids);
 	struct buf note = { 0 };
-	struct target target;
-	struct error ignored;
 
-	for (size_t i = 0; i < ids->count; i++)
-		if (target_find(state, ids->id[i], &target, &ignored) == 0)
-			tally_add(&tally, state, &target);
-	buf_printf(&note, "ended, %u running, ", (unsigned)tally.running);
-	if (tally.failed > 0)
-		buf_printf(&note, "%u failed, ", (unsigned)tally.failed);
-	buf_puts(&note, duration_text(waited - waited % SECOND).text);
+	buf_printf(&note, "in %s: ", duration_text(waited - waited % SECOND).text);
+	tally_describe(&note, &tally);
 	if (tally.tasks > 1)
 		progress_show(stream, tally.ended, tally.tasks, note.data);
 	buf_free(&note);
