@@ -36,10 +36,8 @@ write_job(struct table *table, int field, struct listing *listing)
 	enum job_state now =
 		field == STATE || field == EXIT ? target_state(state, target) : JOB_QUEUED;
 
-	if (field == ID && target->id.has_task)
-		cell_text(table, id_text(target->id).text);
-	else if (field == ID)
-		cell_number(table, job->id);
+	if (field == ID)
+		cell_id(table, target->id);
 	else if (field == NAME)
 		cell_text(table, state_text(state, job->name));
 	else if (field == USER)

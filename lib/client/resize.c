@@ -11,11 +11,8 @@ running_find(const struct state *state, struct job_id id, uint64_t *run, struct 
 {
 	struct target target;
 
-	if (target_find(state, id, &target, e) == -1)
+	if (task_find(state, id, &target, e) == -1)
 		return -1;
-	if (target.array)
-		return error_set(e, "job %u is an array: name one of its tasks, such as %u.%u",
-			id.job, id.job, task_index(state, target.job, 0));
 	if (target_state(state, &target) != JOB_RUNNING)
 		return error_set(e, "job %s is not running: its state is %s", id_text(id).text,
 			job_state_name(target_state(state, &target)));

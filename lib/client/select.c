@@ -86,8 +86,8 @@ add_task_ranges(struct ids *ids, const char *word)
 	return valid;
 }
 
-static int
-add_ids(struct ids *ids, const char *text, struct error *e)
+int
+ids_parse(struct ids *ids, const char *text, struct error *e)
 {
 	struct buf word = { 0 };
 	struct job_id id;
@@ -100,7 +100,7 @@ add_ids(struct ids *ids, const char *text, struct error *e)
 			end = strchrnul(end, ']');
 		buf_resize(&word, 0);
 		buf_add(&word, text, end - text);
-		if (job_id_parse(word.data, &id, e) == 0)
+		if (id_parse(word.data, &id, e) == 0)
 			*PUSH(ids->id, ids->count) = id;
 		else if (!add_task_ranges(ids, word.data))
 			rc = -1;
@@ -123,7 +123,7 @@ add_input(struct ids *ids, struct error *e)
 		rc = error_sys(e, "standard input");
 	else if (strlen(text) != input.length)
 		rc = error_set(e, "standard input holds NUL bytes: give ids as plain text");
-	else if (add_ids(ids, unmarked != NULL ? unmarked : text, e) == -1)
+	else if (ids_parse(ids, unmarked != NULL ? unmarked : text, e) == -1)
 		rc = error_wrap(e, "standard input");
 	buf_free(&input);
 	return rc;
@@ -137,7 +137,7 @@ selection_operands(struct selection *selection, char *const *operands, struct er
 		if (**operands == '\0')
 			return error_set(e, "an empty word is not a job id");
 		if (same(*operands, "-") ? add_input(&selection->ids, e) == -1
-					 : add_ids(&selection->ids, *operands, e) == -1)
+					 : ids_parse(&selection->ids, *operands, e) == -1)
 			return -1;
 	}
 	return 0;

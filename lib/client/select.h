@@ -41,7 +41,9 @@ struct selection {
 /* 1 if the option is a selection's, 0 if it is not, -1 for a bad argument. */
 int selection_option(
 	struct selection *selection, int option, const char *argument, struct error *e);
-/* Takes ids, apart by commas or blanks, and tasks such as 7[1-3,5]. */
+/* Adds ids, apart by commas or blanks, and tasks such as 7[1-3,5]. */
+int ids_parse(struct ids *ids, const char *text, struct error *e);
+/* Takes such ids, and those on standard input for "-". */
 int selection_operands(struct selection *selection, char *const *operands, struct error *e);
 /* Whether anything at all was asked for. */
 bool selection_given(const struct selection *selection);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "client/target.h"
+#include "describe/notes.h"
 
 int
 target_find(const struct state *state, struct job_id id, struct target *target, struct error *e)
@@ -21,6 +22,17 @@ target_find(const struct state *state, struct job_id id, struct target *target, 
 	*target = (struct target){ id, job, job->array != 0 && !id.has_task, position, NULL };
 	if (!target->array)
 		target->run = task_run(state, job, position);
+	return 0;
+}
+
+int
+task_find(const struct state *state, struct job_id id, struct target *target, struct error *e)
+{
+	if (target_find(state, id, target, e) == -1)
+		return -1;
+	if (target->array)
+		return error_set(e, "job %u is an array: name one of its tasks, such as %u.%u",
+			id.job, id.job, task_index(state, target->job, 0));
 	return 0;
 }
 
@@ -104,13 +116,23 @@ tally_describe(struct buf *out, const struct tally *tally)
 }
 
 int
+id_parse(const char *text, struct job_id *id, struct error *e)
+{
+	const char *at = text;
+
+	if (job_id_scan(&at, id) && same(at, "." PBS_SERVER))
+		return 0;
+	return job_id_parse(text, id, e);
+}
+
+int
 id_or_own(const char *text, struct job_id *id, struct error *e)
 {
 	const char *job = getenv("CREEL_JOB_ID"), *task = getenv("CREEL_TASK_ID");
 	struct short_text own;
 
 	if (text != NULL)
-		return job_id_parse(text, id, e);
+		return id_parse(text, id, e);
 	if (empty(job))
 		return error_set(e, "this is not inside a job, so say which job is meant");
 	snprintf(own.text, sizeof own.text, "%s%s%s", job, empty(task) ? "" : ".",

@@ -2,6 +2,7 @@
 #ifndef CREEL_CLIENT_TARGET_H
 #define CREEL_CLIENT_TARGET_H
 
+#include "base/table.h"
 #include "base/units.h"
 #include "model/job.h"
 
@@ -22,13 +23,14 @@ struct target {
 
 int target_find(
 	const struct state *state, struct job_id id, struct target *target, struct error *e);
+/* The same, but refuses a whole array. */
+int task_find(const struct state *state, struct job_id id, struct target *target, struct error *e);
 enum job_state target_state(const struct state *state, const struct target *target);
 /* What creel-wait exits with, once the state is final. */
 int target_status(const struct state *state, const struct target *target);
 /* These two are also for a final state. An array has the reason of its first failure. */
 usec_t target_ended(const struct target *target);
 const char *target_end_reason(const struct state *state, const struct target *target);
-struct short_text id_text(struct job_id id); /* 7 or 7.3 */
 
 /* Counts of tasks, a plain job being one. Those that failed have also ended. */
 struct tally {
@@ -37,6 +39,15 @@ struct tally {
 
 struct tally tally_of(const struct state *state, const struct ids *ids);
 void tally_describe(struct buf *out, const struct tally *tally);
+
+static inline void
+cell_id(struct table *table, struct job_id id)
+{
+	if (id.has_task)
+		cell_text(table, id_text(id).text);
+	else
+		cell_number(table, id.job);
+}
 
 static inline struct job_id
 run_job_id(const struct state *state, const struct run *run)
@@ -58,6 +69,9 @@ offer_verb(const struct change *offer)
 	return offer->kind == CHANGE_SHRINK_OFFER ? "shrink" : "grow";
 }
 
+struct short_text id_text(struct job_id id); /* 7 or 7.3 */
+/* As job_id_parse, but also takes what qsub prints. */
+int id_parse(const char *text, struct job_id *id, struct error *e);
 /* The id given or, for NULL, that of the job that this process is part of. */
 int id_or_own(const char *text, struct job_id *id, struct error *e);
 

@@ -1,0 +1,64 @@
+/* What the PBS commands share. */
+#ifndef CREEL_BIN_PBS_H
+#define CREEL_BIN_PBS_H
+
+#include "cli.h"
+#include "pbs/pbs.h"
+
+static const struct option pbs_options[] = { COMMON_OPTIONS };
+
+static inline void
+complain(const struct error *why)
+{
+	warnx("%s", why->text);
+}
+
+static inline void
+connect_to_server(struct spool *spool)
+{
+	struct error e;
+
+	if (pbs_open(spool, &e) != PBS_OK)
+		fail(&e);
+}
+
+/* Goes on past a bad operand, and returns the code of the last failure. */
+static inline int
+act_on_operands(const struct record *model, char *const *operands, enum pbs_code ignored)
+{
+	enum pbs_code malformed = PBS_OK, code;
+	struct ids ids = { 0 };
+	struct spool spool;
+	struct error e;
+
+	if (*operands == NULL)
+		misused("name at least one job");
+	for (; *operands != NULL; operands++) {
+		if (pbs_ids_parse(&ids, *operands, &e) != PBS_OK) {
+			complain(&e);
+			malformed = PBS_FAILED;
+		}
+	}
+	connect_to_server(&spool);
+	code = pbs_act(&spool, model, &ids, ignored, complain);
+	free(ids.id);
+	spool_close(&spool);
+	return code != PBS_OK ? code : malformed;
+}
+
+/* The main function of qhold and qrls. A job has one hold, whichever types are named. */
+static inline int
+change_hold(int argc, char *argv[], enum record_type type, const char *help)
+{
+	int option;
+
+	while ((option = getopt_long(argc, argv, "h:", pbs_options, NULL)) != -1) {
+		if (option != 'h')
+			common_option(option, help);
+		if (empty(optarg) || optarg[strspn(optarg, "uos")] != '\0')
+			misused("-h takes the letters u, o and s");
+	}
+	return finish(act_on_operands(&(struct record){ .type = type }, argv + optind, PBS_OK));
+}
+
+#endif

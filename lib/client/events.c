@@ -1,0 +1,101 @@
+#include "client/events.h"
+#include "base/ranges.h"
+
+enum { RECORD, TIME, USER, JOB, EVENT, VOID, DETAIL };
+
+static const char *const field_names[] = { "record", "time", "user", "job", "event", "void",
+	"detail" };
+
+struct event {
+	struct events *events;
+	const struct record *record;
+	const struct verdict *verdict;
+	uint64_t number;
+	struct job_id subject;
+};
+
+/* The job or task that a record is about; job 0 for none. */
+static struct job_id
+subject_of(const struct state *state, const struct record *record, const struct verdict *verdict)
+{
+	const struct run *run = record->run != 0 ? run_find(state, record->run) : NULL;
+	const struct change *change;
+	const struct job *job;
+
+	if (record->type == RECORD_SUBMIT)
+		return (struct job_id){ .job = verdict->ruling == ACCEPTED ||
+					verdict->ruling == REPEATED
+				? verdict->id
+				: 0 };
+	if (record->type == RECORD_START && (job = job_find(state, record->job)) != NULL)
+		return (struct job_id){ job->id, record->task, job->array != 0 };
+	if (run == NULL && record->type >= RECORD_GROW &&
+		(change = change_find(state, record->cites)) != NULL)
+		run = state_run(state, change->run);
+	return run != NULL ? run_job_id(state, run) : (struct job_id){ .job = record->job };
+}
+
+static bool
+wanted(struct job_id only, const struct event *event)
+{
+	if (only.job == 0 || only.job != event->subject.job || !only.has_task)
+		return only.job == 0 || only.job == event->subject.job;
+	if (event->subject.has_task)
+		return event->subject.task == only.task;
+	return empty(event->record->tasks) ||
+		ranges_position(event->record->tasks, only.task) != -1;
+}
+
+static void
+write_field(struct table *table, int field, void *row)
+{
+	const struct event *event = row;
+	struct buf *text = &event->events->text;
+
+	if (field == RECORD) {
+		cell_number(table, event->number);
+	} else if (field == TIME) {
+		cell_time(table, event->record->at);
+	} else if (field == USER) {
+		cell_text(table, people_name(&event->events->people, event->record->uid));
+	} else if (field == JOB && event->subject.job != 0) {
+		cell_id(table, event->subject);
+	} else if (field == EVENT) {
+		cell_coloured(table, event->verdict->ruling == ACCEPTED ? PLAIN : DIM,
+			record_type_name(event->record->type));
+	} else if (field == VOID) {
+		cell_coloured(table, YELLOW, event->verdict->why);
+	} else if (field == DETAIL) {
+		buf_resize(text, 0);
+		record_format(text, event->record);
+		cell_text(table, strchr(text->data, ' ') ? strchr(text->data, ' ') + 1 : NULL);
+	}
+}
+
+int
+events_open(struct events *events, FILE *stream, const struct table_options *options,
+	struct job_id only, struct error *e)
+{
+	*events = (struct events){ .only = only };
+	return table_open(
+		&events->table, stream, field_names, COUNT(field_names), "all", options, e);
+}
+
+void
+events_observe(void *context, const struct state *state, const struct record *record,
+	const struct verdict *verdict)
+{
+	struct event event = { context, record, verdict, state->root.records,
+		subject_of(state, record, verdict) };
+
+	if (wanted(event.events->only, &event))
+		table_row(&event.events->table, write_field, &event);
+}
+
+void
+events_close(struct events *events)
+{
+	table_close(&events->table);
+	people_free(&events->people);
+	buf_free(&events->text);
+}

@@ -1,0 +1,24 @@
+/* The journal as a table of events. */
+#ifndef CREEL_CLIENT_EVENTS_H
+#define CREEL_CLIENT_EVENTS_H
+
+#include "base/people.h"
+#include "base/table.h"
+#include "client/target.h"
+#include "spool/spool.h"
+
+struct events {
+	struct table table;
+	struct job_id only; /* job 0 for every event */
+	struct people people;
+	struct buf text;
+};
+
+/* Fails, with nothing to close, for an unknown field. */
+int events_open(struct events *events, FILE *stream, const struct table_options *options,
+	struct job_id only, struct error *e);
+/* Adds a row for the record; its context is the events. */
+spool_observer events_observe;
+void events_close(struct events *events);
+
+#endif

@@ -1,0 +1,12 @@
+/* Reading a job's output by its id. */
+#ifndef CREEL_CLIENT_TAIL_H
+#define CREEL_CLIENT_TAIL_H
+
+#include "model/job.h"
+#include "spool/spool.h"
+
+/* Copies what one of the caller's jobs has written to fd: so far or, to follow, until it ends. */
+int output_copy(struct spool *spool, struct job_id id, bool error_stream, bool follow, int fd,
+	struct error *e);
+
+#endif
