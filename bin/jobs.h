@@ -1,0 +1,39 @@
+/* What the commands that take jobs share. Each of these leaves if it fails. */
+#ifndef CREEL_BIN_JOBS_H
+#define CREEL_BIN_JOBS_H
+
+#include "cli.h"
+#include "client/select.h"
+#include "spool/spool.h"
+
+/* For the result of a call that reads the command line. */
+static inline int
+well_used(int result, const struct error *e)
+{
+	if (result == -1)
+		misused("%s", e->text);
+	return result;
+}
+
+static inline void
+open_spool(struct spool *spool)
+{
+	struct error e;
+
+	if (spool_open(spool, &e) == -1)
+		fail(&e);
+}
+
+/* The caller frees the ids. */
+static inline struct ids
+selected(const struct selection *selection, const struct spool *spool)
+{
+	struct ids ids = { 0 };
+	struct error e;
+
+	if (selection_find(selection, &spool->state, &ids, &e) == -1)
+		fail(&e);
+	return ids;
+}
+
+#endif
