@@ -13,7 +13,7 @@ bool dialect_nodefile(struct buf *out, const struct state *state, const struct r
  */
 void dialect_variables(struct words *variables, struct pool *pool, const struct state *state,
 	const struct run *run, const char *nodefile);
-/* Whether this NAME=VALUE is of that kind, and so must not pass from one job to the next. */
-bool dialect_owns(const char *variable);
+/* Whether this NAME=VALUE is of that kind, and so must not be inherited by a job of a dialect. */
+bool dialect_owns(const char *dialect, const char *variable);
 
 #endif

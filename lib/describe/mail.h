@@ -10,6 +10,8 @@
  * sendmail (NULL for the usual one) as the job's owner, in a process that needs no reaping.
  */
 void mail_notify(const char *sendmail, const struct state *state, const struct run *run, bool end);
+/* Whether this is a plain address, which means the same in a header and as an argument. */
+bool mail_address_valid(const char *address);
 /* The program that would be run. */
 const char *mail_program(const char *sendmail);
 

@@ -12,7 +12,7 @@ int submit_prepare(struct description *job, const struct state *state, struct er
 void submit_preview(struct buf *out, const struct description *job, const struct state *state);
 /* Prepares the job and queues it durably. A known --key gives the id that it gave before. */
 int submit(struct spool *spool, struct description *job, uint32_t *id, struct error *e);
-/* Changes a job as the options that were given say. */
-int submit_alter(struct spool *spool, uint32_t id, struct description *changes, struct error *e);
+/* The part of submit_prepare that an altered job goes through again. */
+int submit_check(struct description *job, const struct state *state, struct error *e);
 
 #endif

@@ -119,7 +119,7 @@ encode(struct buf *file, const struct body *body, uint64_t seed)
 }
 
 static int
-store(struct spool *spool, const char *token, const struct buf *file, mode_t mask)
+store(struct spool *spool, const char *token, const struct buf *file)
 {
 	struct path folder = path_of(token);
 	int dir, fd = -1;
@@ -128,8 +128,7 @@ store(struct spool *spool, const char *token, const struct buf *file, mode_t mas
 	dir = openat(spool->dir, folder.text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (dir != -1)
 		fd = openat(dir, token, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (fd == -1 || ((mask & 0600) != 0 && fchmod(fd, 0600) == -1) ||
-		write_all(fd, file->data, file->length) == -1) {
+	if (fd == -1 || fchmod(fd, 0600) == -1 || write_all(fd, file->data, file->length) == -1) {
 		close_quietly(fd);
 		close_quietly(dir);
 		return -1;
@@ -151,7 +150,7 @@ body_write(struct spool *spool, const struct body *body, struct token *token, st
 	encode(&file, body, seed_of(token->text));
 	if (file.length > UINT32_MAX) {
 		rc = error_set(e, "the job's script and environment exceed the limit of 4gb");
-	} else if (store(spool, token->text, &file, body->umask) == -1) {
+	} else if (store(spool, token->text, &file) == -1) {
 		rc = error_sys(e, "write %s/%s", spool->conf.spool, path_of(token->text).text);
 		body_remove(spool->dir, token->text);
 	}

@@ -1,0 +1,107 @@
+#include <pwd.h>
+#include <sys/stat.h>
+
+#include "base/env.h"
+#include "describe/context.h"
+#include "describe/dialect.h"
+#include "describe/notes.h"
+
+const char *
+description_here(struct description *job, struct error *e)
+{
+	char *path;
+
+	if (job->here != NULL)
+		return job->here;
+	if ((path = get_current_dir_name()) == NULL) {
+		error_write(e, error_errno(), "the current directory");
+		return NULL;
+	}
+	job->here = pool_strdup(&job->pool, path);
+	free(path);
+	return job->here;
+}
+
+const char *
+context_path(struct description *job, const char *path, struct error *e)
+{
+	const char *here;
+
+	if (*path == '/')
+		return path;
+	if ((here = description_here(job, e)) == NULL || same(path, "."))
+		return here;
+	return pool_printf(&job->pool, "%s/%s", same(here, "/") ? "" : here, path);
+}
+
+struct person_details
+context_person(struct pool *pool)
+{
+	struct person_details person = { getenv("LOGNAME"), getenv("HOME"), getenv("SHELL") };
+	const struct passwd *entry;
+
+	if (!empty(person.name) && !empty(person.home) && !empty(person.shell))
+		return person;
+	entry = getpwuid(getuid());
+	if (empty(person.name))
+		person.name = entry ? pool_strdup(pool, entry->pw_name)
+				    : pool_printf(pool, "%u", getuid());
+	if (empty(person.home))
+		person.home = pool_strdup(pool, entry != NULL ? entry->pw_dir : "/");
+	if (empty(person.shell))
+		person.shell =
+			entry && *entry->pw_shell ? pool_strdup(pool, entry->pw_shell) : "/bin/sh";
+	return person;
+}
+
+/* Enough for a shell to start, and to find programs and this cluster. */
+static struct words
+bare_environment(struct pool *pool)
+{
+	static const char *const kept[] = { "PATH", "LANG", "TZ", "CREEL_CONF" };
+	struct person_details person = context_person(pool);
+	struct words env = { 0 };
+
+	env_default(&env, pool, "HOME", person.home);
+	env_default(&env, pool, "LOGNAME", person.name);
+	env_default(&env, pool, "USER", person.name);
+	env_default(&env, pool, "SHELL", person.shell);
+	for (size_t i = 0; i < COUNT(kept); i++)
+		if (getenv(kept[i]) != NULL)
+			env_default(&env, pool, kept[i], getenv(kept[i]));
+	return env;
+}
+
+static struct words
+inherited_environment(struct description *job)
+{
+	const char *dialect = note_get(&job->pool, job->spec.notes, "dialect");
+	bool within_job = getenv("CREEL_JOB_ID") != NULL;
+	struct words env = { 0 };
+
+	for (char **entry = environ; *entry != NULL; entry++)
+		if ((dialect == NULL && !within_job) || !dialect_owns(dialect, *entry))
+			words_add(&env, &job->pool, *entry);
+	return env;
+}
+
+int
+context_capture(struct description *job, struct error *e)
+{
+	struct body *body = &job->body;
+	struct words chosen = body->environment;
+	bool bare = job->export_none || (job->qsub && !job->export_all);
+
+	if (body->directory == NULL)
+		body->directory = job->qsub ? context_person(&job->pool).home : ".";
+	if ((body->directory = context_path(job, body->directory, e)) == NULL)
+		return -1;
+	body->environment = bare ? bare_environment(&job->pool) : inherited_environment(job);
+	for (size_t i = 0; i < chosen.count; i++)
+		env_put(&body->environment, &job->pool, chosen.word[i]);
+	if (!description_given(job, "umask")) {
+		body->umask = umask(077);
+		umask(body->umask);
+	}
+	return 0;
+}

@@ -1,0 +1,19 @@
+/* What a job takes over from the process that submits it. Private to this folder. */
+#ifndef CREEL_DESCRIBE_CONTEXT_H
+#define CREEL_DESCRIBE_CONTEXT_H
+
+#include "describe/description.h"
+
+/* Sets the directory, environment and umask of the body, as far as options have not. */
+int context_capture(struct description *job, struct error *e);
+/* A path from the directory of submission. NULL if that is gone. */
+const char *context_path(struct description *job, const char *path, struct error *e);
+
+struct person_details {
+	const char *name, *home, *shell;
+};
+
+/* The submitter, as the environment or else the password file has it. */
+struct person_details context_person(struct pool *pool);
+
+#endif

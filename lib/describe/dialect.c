@@ -1,0 +1,177 @@
+#include "describe/dialect.h"
+#include "base/env.h"
+#include "base/hostlist.h"
+#include "describe/notes.h"
+#include "model/request.h"
+
+/* A run, and where its variables go. */
+struct start {
+	const struct state *state;
+	const struct run *run;
+	const struct job *job;
+	struct words *variables;
+	struct pool *pool;
+};
+
+static bool
+noted(const struct state *state, const struct job *job, const char *name, const char *value)
+{
+	struct pool pool = { 0 };
+	const char *note = note_get(&pool, state_text(state, job->notes), name);
+	bool found = note != NULL && same(note, value);
+
+	pool_free(&pool);
+	return found;
+}
+
+/* How often the share's node stands in the node file. */
+static uint32_t
+lines_of(const struct state *state, const struct job *job, const struct share *share)
+{
+	if (share->leaving != 0)
+		return 0;
+	if (noted(state, job, "ppn", "all"))
+		return state_node(state, share->node)->has.cores;
+	return share->ranks;
+}
+
+static uint32_t
+process_count(const struct start *start)
+{
+	uint32_t count = 0;
+
+	EACH_SHARE_OF (share, start->state, start->run)
+		count += lines_of(start->state, start->job, share);
+	return count;
+}
+
+bool
+dialect_nodefile(struct buf *out, const struct state *state, const struct run *run)
+{
+	const struct job *job = state_job(state, run->job);
+
+	if (!noted(state, job, "dialect", "pbs"))
+		return false;
+	EACH_SHARE_OF (share, state, run)
+		for (uint32_t left = lines_of(state, job, share); left > 0; left--)
+			buf_printf(out, "%s\n", node_name(state, share->node));
+	return true;
+}
+
+static void
+add_text(const struct start *start, const char *name, const char *value)
+{
+	if (value != NULL)
+		env_set(start->variables, start->pool, name, "%s", value);
+}
+
+static void
+add_number(const struct start *start, const char *name, uint64_t value)
+{
+	env_set(start->variables, start->pool, name, "%llu", (unsigned long long)value);
+}
+
+static const char *
+queue_of(const struct start *start)
+{
+	return state_text(start->state, state_queue(start->state, start->job->queue)->name);
+}
+
+/* The threads of the first chunk, where the script runs. */
+static uint32_t
+pbs_threads(const struct start *start, const struct share *first)
+{
+	struct request request;
+	struct error e;
+
+	if (noted(start->state, start->job, "ppn", "all"))
+		return state_node(start->state, first->node)->has.cores;
+	if (request_parse(
+		    &request, start->pool, state_text(start->state, start->job->request), &e) == -1)
+		return 1;
+	if (topology_said(&request.topology))
+		return MAX(request.topology.threads, 1);
+	return request.terms->threads ? request.terms->threads : MAX(request.terms->cores, 1);
+}
+
+static void
+add_pbs(const struct start *start, const char *nodefile)
+{
+	const struct job *job = start->job;
+	const struct share *first = state_share(start->state, start->run->first_share);
+	uint32_t task = start->run->task, threads = pbs_threads(start, first);
+
+	env_set(start->variables, start->pool, "PBS_JOBID",
+		job->array ? "%u[%u]." PBS_SERVER : "%u." PBS_SERVER, job->id, task);
+	add_text(start, "PBS_JOBNAME", state_text(start->state, job->name));
+	add_text(start, "PBS_QUEUE", queue_of(start));
+	add_text(start, "PBS_ENVIRONMENT", "PBS_BATCH");
+	add_text(start, "PBS_NODEFILE", nodefile);
+	add_text(start, "PBS_ACCOUNT",
+		note_get(start->pool, state_text(start->state, job->notes), "account"));
+	add_number(start, "PBS_NODENUM", 0);
+	add_number(start, "PBS_TASKNUM", 1);
+	add_number(start, "PBS_NP", process_count(start));
+	add_number(start, "PBS_NCPUS", start->run->cores);
+	add_number(start, "PBS_NUM_NODES", start->run->node_count);
+	add_number(start, "PBS_NUM_PPN", lines_of(start->state, job, first));
+	add_number(start, "NCPUS", threads);
+	add_number(start, "OMP_NUM_THREADS", threads);
+	if (job->limit != 0)
+		add_number(start, "PBS_WALLTIME", job->limit / SECOND);
+	if (job->array) {
+		add_number(start, "PBS_ARRAY_INDEX", task);
+		add_number(start, "PBS_ARRAYID", task);
+		env_set(start->variables, start->pool, "PBS_ARRAY_ID", "%u[]." PBS_SERVER, job->id);
+	}
+}
+
+/* SLURM_JOBID and SLURM_NODELIST are left out: they would send mpirun looking for srun. */
+static void
+add_slurm(const struct start *start)
+{
+	const struct job *job = start->job;
+	struct words nodes =
+		words_split(start->pool, state_text(start->state, start->run->nodes), ",");
+	struct buf list = { 0 };
+
+	hostlist_compress(&list, &nodes);
+	add_text(start, "SLURM_JOB_NODELIST", buf_keep(&list, start->pool));
+	add_text(start, "SLURM_JOB_NAME", state_text(start->state, job->name));
+	add_text(start, "SLURM_JOB_PARTITION", queue_of(start));
+	add_number(start, "SLURM_JOB_ID", job->id);
+	add_number(start, "SLURM_JOB_NUM_NODES", start->run->node_count);
+	add_number(start, "SLURM_NNODES", start->run->node_count);
+	add_number(start, "SLURM_NTASKS", process_count(start));
+	add_number(start, "SLURM_CPUS_ON_NODE",
+		state_share(start->state, start->run->first_share)->cores);
+	if (job->array) {
+		add_number(start, "SLURM_ARRAY_JOB_ID", job->id);
+		add_number(start, "SLURM_ARRAY_TASK_ID", start->run->task);
+		add_number(start, "SLURM_ARRAY_TASK_COUNT", job->tasks);
+	}
+}
+
+void
+dialect_variables(struct words *variables, struct pool *pool, const struct state *state,
+	const struct run *run, const char *nodefile)
+{
+	struct start start = { state, run, state_job(state, run->job), variables, pool };
+
+	if (run->first_share == 0)
+		return;
+	if (noted(state, start.job, "dialect", "pbs"))
+		add_pbs(&start, nodefile);
+	else if (noted(state, start.job, "dialect", "slurm"))
+		add_slurm(&start);
+}
+
+bool
+dialect_owns(const char *dialect, const char *variable)
+{
+	if (text_after(variable, "PBS_") != NULL || text_after(variable, "SLURM_") != NULL)
+		return true;
+	return dialect != NULL && same(dialect, "pbs") &&
+		(text_after(variable, "NCPUS=") != NULL ||
+			text_after(variable, "OMP_NUM_THREADS=") != NULL);
+}

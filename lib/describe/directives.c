@@ -1,0 +1,217 @@
+#include <ctype.h>
+
+#include "describe/directives.h"
+
+#define BLANKS " \t\r"
+
+struct scanner {
+	const char *at; /* the start of the next line */
+	unsigned line;
+	const char *prefix;
+	struct pool *pool;
+};
+
+void
+directives_add(struct directives *list, const char *name, const char *value)
+{
+	*PUSH(list->item, list->count) = (struct directive){ name, value, NULL };
+}
+
+const char *
+directive_text(struct pool *pool, const struct directive *at, const char *detail)
+{
+	return pool_printf(pool, "%s%s%s%s%s%s", at->origin ? at->origin : "",
+		at->origin ? " " : "", strlen(at->name) == 1 ? "-" : "--", at->name,
+		detail ? " " : "", detail ? detail : "");
+}
+
+void
+directive_unmet(
+	struct description *job, const struct directive *at, const char *name, const char *why)
+{
+	const char *detail = same(at->name, name) ? NULL : name;
+
+	description_unmet(job, name,
+		pool_printf(&job->pool, "%s: %s", directive_text(&job->pool, at, detail), why));
+}
+
+/* Reads a word and moves past it. False if a quote is left open. */
+static bool
+word_scan(const char **at, struct buf *word)
+{
+	const char *scan = *at;
+	char quote = '\0';
+
+	for (; *scan != '\0' && (quote != '\0' || strchr(BLANKS, *scan) == NULL); scan++) {
+		if (*scan == '\\' && scan[1] != '\0' &&
+			(quote == '\0' || (quote == '"' && strchr("\"\\$`", scan[1]) != NULL)))
+			buf_putc(word, *++scan);
+		else if (*scan == quote)
+			quote = '\0';
+		else if (quote == '\0' && (*scan == '"' || *scan == '\''))
+			quote = *scan;
+		else
+			buf_putc(word, *scan);
+	}
+	*at = scan;
+	return quote == '\0';
+}
+
+/* "//" starts a comment too, except where it can be a path: after -o or -e. */
+static bool
+comment_starts(const char *at, const struct words *before)
+{
+	if (text_after(at, "//") == NULL)
+		return *at == '#';
+	return before->count == 0 || !list_has("-o,-e", before->word[before->count - 1]);
+}
+
+int
+directive_words(struct words *words, struct pool *pool, const char *text, struct error *e)
+{
+	while (*(text += strspn(text, BLANKS)) != '\0' && !comment_starts(text, words)) {
+		struct buf word = { 0 };
+		bool closed = word_scan(&text, &word);
+
+		words_add(words, pool, buf_keep(&word, pool));
+		if (!closed)
+			return error_set(e, "a quote is not closed");
+	}
+	return 0;
+}
+
+static bool
+looks_like_option(const char *word)
+{
+	return *word == '-' && word[1] != '\0' && !isdigit((unsigned char)word[1]);
+}
+
+static int
+refuse_stray(const char *word, struct error *e)
+{
+	/* U+2010 to U+2015, and the minus sign. */
+	if ((text_after(word, "\xe2\x80") != NULL && (unsigned char)(word[2] - '\x90') <= 5) ||
+		text_after(word, "\xe2\x88\x92") != NULL)
+		return error_set(e, "'%s' starts with a typographic dash: type a plain -", word);
+	return error_set(e,
+		"'%s' is not an option: quote a value with blanks, and put # before a comment",
+		word);
+}
+
+/* Not getopt, since an unknown option must get as far as the site's list of what to ignore. */
+static int
+add_options(struct directives *list, struct pool *pool, const struct words *words,
+	const struct syntax *syntax, struct error *e)
+{
+	for (size_t i = 0; i < words->count; i++) {
+		char *word = words->word[i], *value = word + 2;
+		const char *name;
+
+		if (!looks_like_option(word) || same(word, "--"))
+			return refuse_stray(word, e);
+		if (word[1] == '-') {
+			name = strsep(&value, "=");
+		} else {
+			name = pool_strndup(pool, word + 1, 1);
+			for (; *value != '\0' && syntax->is_flag(name); value++) {
+				directives_add(list, name, NULL);
+				name = pool_strndup(pool, value, 1);
+			}
+			value = *value != '\0' ? value : NULL;
+		}
+		if (value == NULL && !syntax->is_flag(name) && i + 1 < words->count &&
+			!looks_like_option(words->word[i + 1]))
+			value = words->word[++i];
+		directives_add(list, name, value);
+	}
+	return 0;
+}
+
+static char *
+next_line(struct scanner *scanner)
+{
+	size_t length = strcspn(scanner->at, "\n");
+	const char *line = scanner->at;
+
+	scanner->at += length + (line[length] == '\n');
+	scanner->line++;
+	while (length > 0 && strchr(BLANKS, line[length - 1]) != NULL)
+		length--;
+	return pool_strndup(scanner->pool, line, length);
+}
+
+/* What follows the prefix, or NULL if the line is no directive. */
+static const char *
+after_prefix(const char *line, const char *prefix)
+{
+	const char *rest = text_after(line + strspn(line, BLANKS), prefix);
+
+	return rest != NULL && !isalnum((unsigned char)*rest) && *rest != '_' ? rest : NULL;
+}
+
+/* Adds the lines that a final backslash draws in. They may repeat the prefix. */
+static const char *
+continued(struct scanner *scanner, const char *text)
+{
+	struct buf whole = { 0 };
+
+	buf_puts(&whole, text);
+	while (whole.length > 0 && whole.data[whole.length - 1] == '\\') {
+		const char *line = next_line(scanner), *rest = after_prefix(line, scanner->prefix);
+
+		buf_resize(&whole, whole.length - 1);
+		if (rest != NULL && !looks_like_option(rest + strspn(rest, BLANKS)))
+			rest += strspn(rest, BLANKS);
+		buf_puts(&whole, rest != NULL ? rest : line);
+	}
+	return buf_keep(&whole, scanner->pool);
+}
+
+int
+directives_scan(struct directives *list, struct description *job, const char *file,
+	const struct syntax *syntax, struct error *e)
+{
+	struct scanner scanner = { job->body.script, 0, syntax->prefix, &job->pool };
+
+	while (*scanner.at != '\0') {
+		const char *line = next_line(&scanner), *start = line + strspn(line, BLANKS);
+		const char *text = after_prefix(line, syntax->prefix), *origin;
+		struct words words = { 0 };
+		size_t first = list->count;
+
+		if (text == NULL && strchr("#:", *start) == NULL)
+			break;
+		if (text == NULL)
+			continue;
+		origin = pool_printf(&job->pool, "%s:%u: %s", file, scanner.line, syntax->prefix);
+		if (start != line && !syntax->indented) {
+			words_add(&job->warnings, &job->pool,
+				pool_printf(
+					&job->pool, "%s is indented, so it is a comment", origin));
+			continue;
+		}
+		if (directive_words(&words, &job->pool, continued(&scanner, text), e) == -1 ||
+			add_options(list, &job->pool, &words, syntax, e) == -1)
+			return error_wrap(e, "%s", origin);
+		for (; first < list->count; first++)
+			list->item[first].origin = origin;
+	}
+	return 0;
+}
+
+static int
+apply_native(struct description *job, const struct directives *list, struct error *e)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		const struct directive *at = &list->item[i];
+
+		if (at->origin != NULL && list_has("f,file,each-line,directives", at->name))
+			return error_set(e, "%s belongs on the command line",
+				directive_text(&job->pool, at, NULL));
+		if (description_set(job, at->name, at->value, e) == -1)
+			return at->origin != NULL ? error_wrap(e, "%s", at->origin) : -1;
+	}
+	return 0;
+}
+
+const struct syntax creel_syntax = { "#CREEL", description_is_flag, true, apply_native };

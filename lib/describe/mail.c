@@ -1,0 +1,207 @@
+#include <ctype.h>
+#include <grp.h>
+#include <pwd.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "describe/mail.h"
+#include "describe/notes.h"
+#include "model/job.h"
+
+enum { ADDRESS_MAX = 254, SUBJECT_NAME_MAX = 60, SENDMAIL_SECONDS = 600 };
+
+/* What one message is about: a plain job, a task, or a whole array. */
+struct letter {
+	const struct state *state;
+	const struct job *job;
+	const struct run *run;  /* NULL for a whole array */
+	enum job_state outcome; /* JOB_RUNNING at the start */
+	const char *recipients; /* NULL for the owner */
+};
+
+const char *
+mail_program(const char *sendmail)
+{
+	return sendmail != NULL ? sendmail : "/usr/sbin/sendmail";
+}
+
+bool
+mail_address_valid(const char *address)
+{
+	for (const char *at = address; *at != '\0'; at++)
+		if (!isalnum((unsigned char)*at) &&
+			(at == address || strchr("@.+-_=", *at) == NULL))
+			return false;
+	return *address != '\0' && strlen(address) <= ADDRESS_MAX;
+}
+
+/* PBS's letters, and f. A job is aborted if it did not end by its own doing. */
+static bool
+wanted(const char *points, const struct letter *letter)
+{
+	enum job_state outcome = letter->outcome;
+	bool aborted = outcome > JOB_FAILED ||
+		(outcome == JOB_FAILED && letter->run != NULL && !letter->run->result.ran);
+
+	if (outcome == JOB_RUNNING)
+		return strchr(points, 'b') != NULL;
+	return strchr(points, 'e') != NULL || (aborted && strchr(points, 'a') != NULL) ||
+		(outcome != JOB_DONE && strchr(points, 'f') != NULL);
+}
+
+/* Only letters, digits and a few marks of a user's text reach a header. */
+static void
+add_headers(struct buf *out, const struct letter *letter, const struct words *to)
+{
+	const char *name = state_text(letter->state, letter->job->name);
+
+	for (size_t i = 0; i < to->count; i++)
+		buf_printf(out, "%s%s", i == 0 ? "To: " : ",\n ", to->word[i]);
+	buf_printf(out, "\nSubject: creel job %u", letter->job->id);
+	if (letter->job->array && letter->run != NULL)
+		buf_printf(out, ".%u", letter->run->task);
+	buf_puts(out, " (");
+	for (size_t i = 0; name[i] != '\0' && i < SUBJECT_NAME_MAX; i++)
+		buf_putc(out,
+			isalnum((unsigned char)name[i]) || strchr(" .+-_", name[i]) ? name[i]
+										    : '_');
+	buf_printf(out, ") %s\n",
+		letter->outcome == JOB_RUNNING ? "started" : job_state_name(letter->outcome));
+	buf_puts(out,
+		"Auto-Submitted: auto-generated\nMIME-Version: 1.0\n"
+		"Content-Type: text/plain; charset=UTF-8\nContent-Transfer-Encoding: 8bit\n\n");
+}
+
+static void
+add_line(struct buf *out, const char *label, const char *value)
+{
+	if (empty(value))
+		return;
+	buf_printf(out, "%-9s", label);
+	text_printable(out, value);
+	buf_putc(out, '\n');
+}
+
+static void
+add_facts(struct buf *out, const struct letter *letter)
+{
+	const struct state *state = letter->state;
+	const struct job *job = letter->job;
+	const struct run *run = letter->run;
+
+	add_line(out, "Name:", state_text(state, job->name));
+	add_line(out, "State:", job_state_name(letter->outcome));
+	if (run == NULL) {
+		buf_printf(out, "Tasks:   %u, of which %u failed\n", job->tasks, job->failed);
+		return;
+	}
+	add_line(out, "Nodes:", state_text(state, run->nodes));
+	if (letter->outcome == JOB_RUNNING)
+		return;
+	add_line(out, "Reason:", state_text(state, run->reason));
+	if (run->result.ran) {
+		buf_printf(out, "Exit:    %u\n",
+			run->result.signal ? 128 + run->result.signal : run->result.exit);
+		add_line(out,
+			"Elapsed:", duration_text(run->result.ended - run->result.started).text);
+		add_line(out, "CPU:", duration_text(run->result.cpu_time).text);
+		add_line(out, "Memory:", size_rounded(run->result.peak_mem).text);
+	}
+}
+
+/* A daemon that was started as root has only lent its powers to the spool's account. */
+static bool
+become(const struct passwd *owner)
+{
+	if (getuid() != 0)
+		return getuid() == owner->pw_uid;
+	return seteuid(0) == 0 && initgroups(owner->pw_name, owner->pw_gid) == 0 &&
+		setgid(owner->pw_gid) == 0 && setuid(owner->pw_uid) == 0;
+}
+
+/* Returns only if sendmail cannot be run. */
+static void
+exec_sendmail(const char *sendmail, const struct letter *letter, struct pool *pool)
+{
+	const struct passwd *owner = getpwuid(letter->job->uid);
+	struct words to, command = words_split(pool, "sendmail -i --", " ");
+	int input = memfd_create("mail", 0);
+	struct buf message = { 0 };
+	sigset_t none;
+
+	if (owner == NULL || !become(owner))
+		return;
+	to = words_split(pool, letter->recipients ? letter->recipients : owner->pw_name, ",");
+	/* Any user can write any note, so what submission checked is checked again. */
+	for (size_t i = 0; i < to.count; i++) {
+		if (!mail_address_valid(to.word[i]))
+			return;
+		words_add(&command, pool, to.word[i]);
+	}
+	add_headers(&message, letter, &to);
+	add_facts(&message, letter);
+	if (write_all(input, message.data, message.length) == 0 && lseek(input, 0, SEEK_SET) == 0 &&
+		dup2(input, STDIN_FILENO) != -1 &&
+		dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO) != -1) {
+		closefrom(STDERR_FILENO + 1);
+		sigemptyset(&none);
+		sigprocmask(SIG_SETMASK, &none, NULL);
+		alarm(SENDMAIL_SECONDS);
+		execve(mail_program(sendmail), command.word,
+			(char *[]){ "PATH=/usr/sbin:/usr/bin:/sbin:/bin", NULL });
+	}
+	buf_free(&message);
+}
+
+/* The grandchild is nobody's to wait for, so a slow mail system holds nothing up. */
+static void
+post(const char *sendmail, const struct letter *letter, struct pool *pool)
+{
+	pid_t child = fork();
+
+	if (child == 0) {
+		if (fork() == 0)
+			exec_sendmail(sendmail, letter, pool);
+		_exit(0);
+	}
+	if (child != -1)
+		waitpid(child, NULL, 0);
+}
+
+/* Whether no task of the array started before this one. */
+static bool
+starts_array(const struct state *state, const struct job *job, const struct run *run)
+{
+	for (uint32_t position = 0; position < job->tasks; position++) {
+		const struct run *other = task_run(state, job, position);
+
+		if (other != NULL && other->id < run->id)
+			return false;
+	}
+	return true;
+}
+
+void
+mail_notify(const char *sendmail, const struct state *state, const struct run *run, bool end)
+{
+	const struct job *job = state_job(state, run->job);
+	const char *notes = state_text(state, job->notes);
+	struct pool pool = { 0 };
+	const char *points = note_get(&pool, notes, "mail");
+	struct letter letter = { state, job, run, JOB_RUNNING, note_get(&pool, notes, "mail_to") };
+	bool due = points != NULL && (!end || job_state_final(run->result.state));
+
+	if (end)
+		letter.outcome = run->stop != JOB_QUEUED ? run->stop : run->result.state;
+	if (due && job->array && strchr(points, 'j') == NULL) {
+		due = end ? !job_live(job) : starts_array(state, job, run);
+		letter.outcome = end ? job_state(state, job) : JOB_RUNNING;
+		letter.run = NULL;
+	}
+	if (due && wanted(points, &letter))
+		post(sendmail, &letter, &pool);
+	pool_free(&pool);
+}

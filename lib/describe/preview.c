@@ -1,0 +1,147 @@
+/* What --dry-run shows: the description in full, and where its ranks would go. */
+#include "base/units.h"
+#include "describe/submit.h"
+#include "sched/place.h"
+#include "sched/topology.h"
+
+static void
+add_text(struct buf *out, const char *name, const char *value)
+{
+	if (empty(value))
+		return;
+	buf_printf(out, "%s:%*s", name, (int)MAX(13 - (int)strlen(name), 1), "");
+	text_printable(out, value);
+	buf_putc(out, '\n');
+}
+
+static void
+add_number(struct buf *out, const char *name, int64_t number)
+{
+	struct buf digits = { 0 };
+
+	if (number != 0)
+		buf_printf(&digits, "%lld", (long long)number);
+	add_text(out, name, digits.data);
+	buf_free(&digits);
+}
+
+/* Adds the value, and empties it for the next. */
+static void
+add_built(struct buf *out, const char *name, struct buf *value)
+{
+	add_text(out, name, value->data);
+	buf_free(value);
+}
+
+static void
+add_command(struct buf *out, const struct body *body)
+{
+	struct buf value = { 0 };
+
+	if (body->kind != BODY_COMMAND)
+		buf_printf(&value, "%zu bytes", body->script_length);
+	add_built(out, body->kind == BODY_LINES ? "lines" : "script", &value);
+	for (size_t i = 0; i < body->arguments.count; i++) {
+		buf_join(&value, ' ', "");
+		text_shell_word(&value, body->arguments.word[i]);
+	}
+	add_built(out, body->kind == BODY_COMMAND ? "command" : "arguments", &value);
+	add_text(out, "directory", body->directory);
+	add_text(out, "input", body->input);
+	add_text(out, "output", body->output);
+	add_text(out, "error", body->error);
+	add_text(out, "spmd", body->spmd != NULL ? body->spmd : "single");
+}
+
+static void
+add_request(struct buf *out, const struct request *request)
+{
+	struct request_size size = request_size(request);
+	struct buf value = { 0 };
+
+	if (request->terms->count > 0)
+		select_format(&value, request);
+	add_built(out, "select", &value);
+	place_format(&value, request);
+	add_built(out, "place", &value);
+	if (request->by_node && request->terms->count > 0)
+		buf_printf(&value, size.max_nodes > size.min_nodes ? "%u-%u" : "%u", size.min_nodes,
+			size.max_nodes);
+	add_built(out, "nodes", &value);
+	add_number(out, "total-cores", size.cores);
+	if (request->terms->count == 0) {
+		add_number(out, "cores", request->terms->cores);
+		add_number(out, "gpus", request->terms->gpus);
+		add_text(
+			out, "mem", request->terms->mem ? size_text(request->terms->mem).text : "");
+	}
+	add_text(out, "mem-per-core",
+		request->mem_per_core ? size_text(request->mem_per_core).text : "");
+	add_number(out, "processes", request->topology.processes);
+	add_number(out, "per-machine", request->topology.per_machine);
+	add_number(out, "per-slot", request->topology.per_slot);
+	add_number(out, "per-core", request->topology.per_core);
+	add_number(out, "threads", request->topology.threads);
+	add_text(out, "order", request->topology.cyclic ? "cyclic" : "");
+}
+
+static void
+add_flow(struct buf *out, const struct spec *spec)
+{
+	static const char *const offers[] = { [OFFERS_ASK] = "ask", [OFFERS_ACCEPT] = "accept" };
+	struct buf value = { 0 };
+
+	add_text(out, "time", spec->limit ? duration_text(spec->limit).text : "none");
+	if (spec->array != NULL)
+		buf_printf(&value, spec->throttle ? "%s%%%u" : "%s", spec->array, spec->throttle);
+	add_built(out, "array", &value);
+	add_text(out, "after", spec->after);
+	add_text(out, "begin", spec->begin ? time_text(spec->begin).text : "");
+	if (spec->warn_signal != 0)
+		buf_printf(&value, "%s@%s", signal_text(spec->warn_signal).text,
+			duration_text(spec->warn_before).text);
+	add_built(out, "warn", &value);
+	add_number(out, "priority", spec->priority);
+	add_text(out, "hold", spec->hold ? "true" : "");
+	add_text(out, "rerun", spec->rerun ? "true" : "");
+	add_text(out, "offers", offers[spec->offers]);
+	add_text(out, "each-node", spec->each_node ? "true" : "");
+	add_text(out, "key", spec->key);
+}
+
+static void
+add_placement(struct buf *out, const struct description *job, const struct state *state)
+{
+	struct placer *placer = placer_new(state);
+	struct view *idle = view_new(placer);
+	struct placement placement;
+	struct pool pool = { 0 };
+	struct error e;
+	struct ask ask = { shape_of_text(placer, job->spec.request, job->spec.queue, &e),
+		.view = idle };
+
+	view_idle(idle);
+	if (ask.shape != NULL && place(placer, &ask, &placement)) {
+		struct layout layout = topology_layout(
+			state, &job->request, placement.shares, placement.count, &pool);
+
+		add_text(out, "pset", placement.pset);
+		buf_puts(out, "\nOn an idle cluster:\n");
+		topology_draw(out, state, &layout);
+	} else {
+		buf_puts(out, "\nNo node has said yet what it has, so its place is not known.\n");
+	}
+	pool_free(&pool);
+	placer_free(placer);
+}
+
+void
+submit_preview(struct buf *out, const struct description *job, const struct state *state)
+{
+	add_text(out, "name", job->spec.name);
+	add_text(out, "queue", job->spec.queue);
+	add_command(out, &job->body);
+	add_request(out, &job->request);
+	add_flow(out, &job->spec);
+	add_placement(out, job, state);
+}
