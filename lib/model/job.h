@@ -48,6 +48,13 @@ enum readiness job_dependencies(const struct state *state, const struct job *job
 /* Whether a spec's after names only jobs and tasks that exist, and come before this id. */
 bool dependencies_valid(const struct state *state, const char *after, uint32_t id);
 
+/* Whether it runs and has not been told to stop. */
+static inline bool
+run_going(const struct run *run)
+{
+	return run->state == JOB_RUNNING && run->stop == JOB_QUEUED;
+}
+
 /* The run's request or offer, if pending. */
 const struct change *run_request(const struct state *state, const struct run *run);
 const struct change *run_offer(const struct state *state, const struct run *run);

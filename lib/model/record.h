@@ -139,6 +139,8 @@ job_state_final(enum job_state state)
 	return state >= JOB_DONE;
 }
 
+/* Turns NULL strings into empty ones. */
+void record_fill(struct record *record);
 /* Adds "type field=value ...", in printable ASCII. */
 void record_format(struct buf *out, const struct record *record);
 /* Reads that back in place: the record's strings, none of them NULL, point into text. */

@@ -89,6 +89,7 @@ struct run {
 	uint64_t id;
 	row_t job;
 	uint32_t task, position;
+	uint32_t head; /* its first node, where the script runs */
 	enum job_state state;
 	/* JOB_CANCELLED or JOB_LOST once its processes should be ended; else JOB_QUEUED. */
 	enum job_state stop;
@@ -102,7 +103,7 @@ struct run {
 	usec_t resized;        /* when cores last changed */
 	uint64_t core_seconds; /* held up to then */
 	struct result result;
-	row_t first_share;    /* on its first node, where the script runs */
+	row_t first_share;
 	row_t request, offer; /* the latest of each */
 	row_t last_errand;
 	row_t previous_live, next_live;
@@ -170,6 +171,13 @@ enum store_name {
 	STORES
 };
 
+/* STORE_HASHES. Its size is fixed, so that a snapshot never has much of it to write. */
+struct hashes {
+	text_t recent_texts[1024];
+	row_t nodes[1024]; /* chains of index + 1 */
+	row_t keys[16384]; /* chains of jobs */
+};
+
 struct row_list {
 	row_t first, last;
 	uint32_t count;
@@ -184,6 +192,7 @@ struct root {
 	uint32_t last_job;
 	struct row_list live_jobs, live_runs; /* in order of arrival and of start */
 	row_t free_shares;
+	uint32_t pending_offers;
 	text_t resources[RESOURCES_MAX];
 	text_t config; /* value and time of the last config record */
 	usec_t config_time;
@@ -243,6 +252,17 @@ state_text(const struct state *state, text_t text)
 {
 	return state->stores[STORE_TEXT].bytes + text;
 }
+
+static inline const struct hashes *
+state_hashes(const struct state *state)
+{
+	return (const struct hashes *)state->stores[STORE_HASHES].bytes;
+}
+
+/* The entry for some text in one of the arrays of struct hashes. */
+#define HASH_ENTRY(state, array, text) \
+	(&state_hashes(state)->array[text_hash(text) % COUNT(state_hashes(state)->array)])
+uint32_t text_hash(const char *text);
 
 /* Each is NULL if there is no such thing. */
 const struct job *job_find(const struct state *state, uint32_t id);

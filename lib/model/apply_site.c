@@ -1,0 +1,289 @@
+/* Rules for the site: its settings, its nodes, and their coming and going. */
+#include "base/hostlist.h"
+#include "base/units.h"
+#include "model/rules.h"
+
+struct verdict
+apply_spool(const struct act *act)
+{
+	if (act->number != 1)
+		return VOID(FORBIDDEN, "the spool has an owner");
+	act->state->root.owner = act->record->uid;
+	act->state->root.shared = act->record->shared;
+	return ACCEPT;
+}
+
+static void
+hardware_settle(const struct act *act, struct node *node)
+{
+	const struct hardware *said = &node->declared, *found = &node->detected;
+	struct hardware has = {
+		.cores = said->cores ? said->cores : found->cores,
+		.sockets = said->sockets ? said->sockets : found->sockets,
+		.gpus = MIN(said->gpus || said->no_gpus ? said->gpus : found->gpus, GPUS_MAX),
+		.mem = said->mem ? said->mem : found->mem,
+	};
+
+	if (has.sockets == 0 || has.cores % has.sockets != 0)
+		has.sockets = 1;
+	if (has.cores != node->has.cores || has.sockets != node->has.sockets ||
+		has.gpus != node->has.gpus || has.mem != node->has.mem)
+		act->state->root.site_stamp = act->number;
+	node->has = has;
+	offers_review(act);
+}
+
+/* Reads "name=amount,..." by the site's numbering, giving new names the next numbers. */
+static bool
+resources_parse(const struct state *state, struct pool *pool, const char *text,
+	uint64_t amounts[RESOURCES_MAX], const char *new_names[RESOURCES_MAX])
+{
+	struct words items = words_split(pool, text, ",");
+	int unused = 0;
+
+	while (unused < RESOURCES_MAX && state->root.resources[unused] != 0)
+		unused++;
+	for (size_t i = 0; i < items.count; i++) {
+		const char *name = strsep(&items.word[i], "="), *amount = items.word[i];
+		int index = state_resource(state, name);
+
+		if (index == -1 && unused < RESOURCES_MAX)
+			new_names[index = unused++] = name;
+		if (index == -1 || !name_valid(name) || amount == NULL ||
+			!digits_scan(&amount, &amounts[index]) || amounts[index] > INT64_MAX)
+			return false;
+	}
+	return true;
+}
+
+static struct node *
+node_declare(struct state *state, const char *name)
+{
+	const struct node *known = node_find(state, name);
+	struct node *node;
+
+	if (known != NULL)
+		return edit_node(state, known);
+	node = new_node(state);
+	node->name = text_keep(state, name);
+	node->same_hash = hash_push(state, HASH_ENTRY(state, nodes, name), state_node_count(state));
+	return node;
+}
+
+struct verdict
+apply_node(const struct act *act)
+{
+	const char *new_names[RESOURCES_MAX] = { 0 };
+	const struct record *record = act->record;
+	uint64_t amounts[RESOURCES_MAX] = { 0 };
+	struct state *state = act->state;
+	struct pool pool = { 0 };
+	struct node *node;
+
+	if (!name_valid(record->node))
+		return VOID(REFUSED, "not a node name");
+	if (!resources_parse(state, &pool, record->resources, amounts, new_names)) {
+		pool_free(&pool);
+		return VOID(REFUSED, "a resource is malformed, or a spool's ninth kind");
+	}
+	for (size_t i = 0; i < RESOURCES_MAX; i++)
+		if (new_names[i] != NULL)
+			state->root.resources[i] = text_keep(state, new_names[i]);
+	pool_free(&pool);
+	node = node_declare(state, record->node);
+	node->labels = text_keep(state, record->labels);
+	node->declared = record->hardware;
+	node->configured = node->declared_again = true;
+	memcpy(node->resources, amounts, sizeof amounts);
+	hardware_settle(act, node);
+	state->root.site_stamp = act->number;
+	return ACCEPT;
+}
+
+static struct setting *
+setting_declare(const struct act *act)
+{
+	const struct setting *known = setting_find(act->state, act->record->key);
+	struct setting *setting;
+
+	act->state->root.site_stamp = act->number;
+	if (known != NULL)
+		return edit_setting(act->state, known);
+	setting = new_setting(act->state);
+	setting->key = text_keep(act->state, act->record->key);
+	return setting;
+}
+
+/* An edit of a key is later than any set of it; loading the same value again is no edit. */
+static void
+setting_load(struct state *state, struct setting *setting, const char *value)
+{
+	if (!same(state_text(state, setting->in_file), value)) {
+		setting->in_file = text_keep(state, value);
+		setting->set = 0;
+	}
+}
+
+struct verdict
+apply_setting(const struct act *act)
+{
+	struct setting *setting;
+
+	if (setting_rule(act->record->key) == NULL)
+		return VOID(REFUSED, "no such setting");
+	setting = setting_declare(act);
+	setting_load(act->state, setting, act->record->value);
+	setting->declared_again = true;
+	return ACCEPT;
+}
+
+struct verdict
+apply_config(const struct act *act)
+{
+	struct state *state = act->state;
+
+	for (uint32_t i = 0; i < state_node_count(state); i++) {
+		struct node *node = edit_node(state, state_node(state, i));
+
+		node->configured = node->declared_again;
+		node->declared_again = false;
+	}
+	for (uint32_t i = 0; i < state_setting_count(state); i++) {
+		struct setting *setting = edit_setting(state, state_setting(state, i));
+
+		if (!setting->declared_again)
+			setting_load(state, setting, "");
+		setting->declared_again = false;
+	}
+	state->root.config = text_keep(state, act->record->value);
+	state->root.config_time = act->record->when;
+	state->root.site_stamp = act->number;
+	offers_review(act);
+	return ACCEPT;
+}
+
+struct verdict
+apply_set(const struct act *act)
+{
+	const struct setting_rule *known = setting_rule(act->record->key);
+	struct setting *setting;
+
+	if (known == NULL)
+		return VOID(REFUSED, "no such setting");
+	if (act->role < known->setter)
+		return VOID(FORBIDDEN, "only a manager may set that");
+	setting = setting_declare(act);
+	setting->set = text_keep(act->state, act->record->value);
+	setting->set_by = act->record->uid;
+	setting->set_at = act->record->at;
+	return ACCEPT;
+}
+
+struct verdict
+apply_drain(const struct act *act)
+{
+	const struct record *record = act->record;
+	struct node *node;
+
+	/* Undoing its own drain must not let creel undo an operator's. */
+	if (act->node->drained && act->node->drain_key == 0 && !empty(record->key) &&
+		act->node->drain_at <= record->at)
+		return VOID(TOO_LATE, "it is drained already");
+	node = edit_node(act->state, act->node);
+	node->drain_key =
+		node->drained && node->drain_key == 0 ? 0 : text_keep(act->state, record->key);
+	node->drained = true;
+	node->drain_at = record->when;
+	node->drain_reason = text_keep(act->state, record->reason);
+	offers_review(act);
+	return ACCEPT;
+}
+
+struct verdict
+apply_resume(const struct act *act)
+{
+	const char *key = act->record->key;
+	struct node *node;
+
+	if (!act->node->drained)
+		return VOID(TOO_LATE, "it is not drained");
+	if (!empty(key) && !same(state_text(act->state, act->node->drain_key), key))
+		return VOID(TOO_LATE, "it is drained for another reason");
+	node = edit_node(act->state, act->node);
+	node->drained = false;
+	node->drain_at = node->drain_reason = node->drain_key = 0;
+	return ACCEPT;
+}
+
+struct verdict
+apply_hello(const struct act *act)
+{
+	struct node *node = edit_node(act->state, act->node);
+
+	node->up = true;
+	node->hello = act->number;
+	node->down_reason = 0;
+	node->boot = text_keep(act->state, act->record->value);
+	node->detected = act->record->hardware;
+	hardware_settle(act, node);
+	return ACCEPT;
+}
+
+struct verdict
+apply_down(const struct act *act)
+{
+	struct state *state = act->state;
+	struct node *node;
+
+	if (!act->node->up || act->record->cites != act->node->hello)
+		return VOID(TOO_LATE, "the node has been heard from, or is down already");
+	node = edit_node(state, act->node);
+	node->up = false;
+	node->down_reason = text_keep(state, act->record->reason);
+	/* What was never claimed never ran, so it can safely go elsewhere. */
+	for (row_t row = node->first_share, next; row != 0; row = next) {
+		const struct run *run = state_run(state, state_share(state, row)->run);
+
+		next = state_share(state, row)->next_on_node;
+		if (!run->claimed)
+			run_end(act, run, (struct result){ .state = JOB_QUEUED },
+				"a node went down");
+	}
+	offers_review(act);
+	return ACCEPT;
+}
+
+static void
+run_lose_share(const struct act *act, const struct run *run, const struct share *share)
+{
+	struct state *state = act->state;
+	const struct job *job = state_job(state, run->job);
+	char *reason = xasprintf("node %s was lost", node_name(state, share->node));
+
+	if (run->state == JOB_RUNNING && share->node == run->head) {
+		run_end(act, run, (struct result){ .state = JOB_LOST }, reason);
+	} else if (share->leaving == 0) {
+		bool elastic = job->offers != OFFERS_NONE || job->each_node;
+
+		if (!elastic && run->stop == JOB_QUEUED)
+			run_stop(act, run, JOB_LOST, reason);
+		share_take_back(act, share);
+		run_recount(act, run);
+		run_shrank(act, run);
+	}
+	share_free(act, share);
+	free(reason);
+}
+
+struct verdict
+apply_lose(const struct act *act)
+{
+	if (act->node->up || act->record->cites != act->node->hello)
+		return VOID(TOO_LATE, "the node is not down");
+	while (act->node->first_share != 0) {
+		const struct share *share = state_share(act->state, act->node->first_share);
+
+		run_lose_share(act, state_run(act->state, share->run), share);
+	}
+	return ACCEPT;
+}

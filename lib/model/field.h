@@ -1,0 +1,30 @@
+/* A struct as words of the form name=value, in printable ASCII. Zeros are left out. */
+#ifndef CREEL_MODEL_FIELD_H
+#define CREEL_MODEL_FIELD_H
+
+#include <stdbool.h>
+
+#include "base/buf.h"
+
+enum field_kind { FIELD_STRING, FIELD_NUMBER, FIELD_FLAG, FIELD_NAMED };
+
+struct field {
+	const char *name;
+	size_t offset, size;
+	enum field_kind kind;
+	const char *const *names; /* of an enum's values, ending with NULL */
+};
+
+#define FIELD(name, type, member, ...) \
+	{ \
+		name, offsetof(type, member), sizeof((type *)0)->member, .kind = __VA_ARGS__ \
+	}
+
+/* A table of fields ends with { 0 }. Each word comes after a blank. */
+void fields_format(struct buf *out, const struct field *fields, const void *object);
+/* Reads words in place: the object's strings point into them. */
+int fields_parse(const struct field *fields, void *object, char *words, struct error *e);
+/* Turns NULL strings into empty ones. */
+void fields_fill(const struct field *fields, void *object);
+
+#endif

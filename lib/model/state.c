@@ -1,0 +1,119 @@
+#include <xxhash.h>
+
+#include "base/text.h"
+#include "model/state.h"
+
+void
+state_init(struct state *state)
+{
+	*state = (struct state){ 0 };
+	store_extend(&state->stores[STORE_TEXT], sizeof "");
+	store_extend(&state->stores[STORE_HASHES], sizeof(struct hashes));
+}
+
+void
+state_free(struct state *state)
+{
+	for (size_t i = 0; i < STORES; i++)
+		store_free(&state->stores[i]);
+}
+
+uint32_t
+text_hash(const char *text)
+{
+	return XXH32(text, strlen(text), 0);
+}
+
+/* For rows that start with a rising 64-bit id. */
+static int
+compare_id(const void *wanted, const void *row)
+{
+	uint64_t a = *(const uint64_t *)wanted, b = *(const uint64_t *)row;
+
+	return (a > b) - (a < b);
+}
+
+/* Widens from the newest row: most lookups are recent, and each page touched is a fault. */
+static const void *
+find_by_id(const struct store *store, size_t row_size, uint64_t id)
+{
+	size_t count = store->size / row_size, span = 1;
+
+	if (count == 0)
+		return NULL;
+	while (span < count && compare_id(&id, store->bytes + (count - span) * row_size) < 0)
+		span = MIN(span * 4, count);
+	return bsearch(&id, store->bytes + (count - span) * row_size, span, row_size, compare_id);
+}
+
+const struct run *
+run_find(const struct state *state, uint64_t id)
+{
+	return find_by_id(&state->stores[STORE_RUNS], sizeof(struct run), id);
+}
+
+const struct change *
+change_find(const struct state *state, uint64_t id)
+{
+	return find_by_id(&state->stores[STORE_CHANGES], sizeof(struct change), id);
+}
+
+static int
+compare_job(const void *wanted, const void *row)
+{
+	uint32_t a = *(const uint32_t *)wanted, b = ((const struct job *)row)->id;
+
+	return (a > b) - (a < b);
+}
+
+const struct job *
+job_find(const struct state *state, uint32_t id)
+{
+	uint32_t count = state_job_count(state), age = state->root.last_job - id;
+
+	if (id > state->root.last_job || count == 0)
+		return NULL;
+	/* Ids have gaps only where jobs were forgotten. */
+	if (age < count && state_job(state, count - age)->id == id)
+		return state_job(state, count - age);
+	return bsearch(&id, state_job(state, 1), count, sizeof(struct job), compare_job);
+}
+
+const struct job *
+job_find_key(const struct state *state, uint32_t uid, const char *key)
+{
+	row_t first = *HASH_ENTRY(state, keys, key);
+
+	EACH_LINKED (job, job, state, first, same_hash)
+		if (job->uid == uid && same(state_text(state, job->key), key))
+			return job;
+	return NULL;
+}
+
+const struct node *
+node_find(const struct state *state, const char *name)
+{
+	for (row_t row = *HASH_ENTRY(state, nodes, name); row != 0;
+		row = state_node(state, row - 1)->same_hash)
+		if (same(node_name(state, row - 1), name))
+			return state_node(state, row - 1);
+	return NULL;
+}
+
+const struct user *
+user_find(const struct state *state, uint32_t uid)
+{
+	for (uint32_t i = 0; i < state_user_count(state); i++)
+		if (state_user(state, i)->uid == uid)
+			return state_user(state, i);
+	return NULL;
+}
+
+int
+state_resource(const struct state *state, const char *name)
+{
+	for (int i = 0; i < RESOURCES_MAX && state->root.resources[i] != 0; i++)
+		if (same(state_text(state, state->root.resources[i]), name))
+			return i;
+	return -1;
+}
