@@ -7,6 +7,9 @@
 
 #include "base/buf.h"
 
+/* Windows editors start a UTF-8 file with this. */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 static inline bool
 same(const char *a, const char *b)
 {

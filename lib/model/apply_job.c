@@ -8,6 +8,7 @@
 enum { NAME_MAX_BYTES = 1024, SHARED_MAX_WAITING = 100000 };
 
 static const char FINISHED[] = "it has already finished";
+static const char HIGH_PRIORITY[] = "only an operator may raise a priority above 0";
 
 /* Checks what both submit and alter set. Returns what is wrong, or NULL. */
 static const char *
@@ -53,6 +54,15 @@ queue_index(struct state *state, const char *wanted)
 }
 
 static void
+job_hold(const struct act *act, struct job *job, bool held)
+{
+	if (job->held && !held)
+		job->queued = act->record->at;
+	job->held = held;
+	job->stamp = act->number;
+}
+
+static void
 job_describe(const struct act *act, struct job *job, struct request_size size)
 {
 	const struct spec *spec = &act->record->spec;
@@ -72,13 +82,11 @@ job_describe(const struct act *act, struct job *job, struct request_size size)
 	job->warn_signal = spec->warn_signal;
 	job->warn_before = spec->warn_before;
 	job->offers = spec->offers;
-	job->held = spec->hold;
+	job_hold(act, job, spec->hold);
 	job->rerun = spec->rerun;
 	job->each_node = spec->each_node;
 	job->begin = spec->begin;
 	job->limit = spec->limit;
-	job->stamp = act->number;
-	job->predicted = usage_predict(&state_user(state, job->user)->usage, job);
 }
 
 static void
@@ -150,6 +158,8 @@ apply_submit(const struct act *act)
 			earlier->id };
 	if (state->root.shared && uid == 0 && setting_number(state, "limits.allow_root") != 1)
 		return VOID(FORBIDDEN, "root's jobs are refused unless limits.allow_root is set");
+	if (spec->priority > 0 && act->role < ROLE_OPERATOR)
+		return VOID(FORBIDDEN, HIGH_PRIORITY);
 	if (user_is_full(state, uid))
 		return VOID(
 			REFUSED, "you have as many unfinished jobs as limits.max_waiting allows");
@@ -183,6 +193,8 @@ apply_alter(const struct act *act)
 		return VOID(TOO_LATE, "it was changed meanwhile");
 	if (!same(spec->array, old.array) || !same(spec->key, old.key))
 		return VOID(REFUSED, "its array and key cannot be changed");
+	if (spec->priority > MAX(old.priority, 0) && act->role < ROLE_OPERATOR)
+		return VOID(FORBIDDEN, HIGH_PRIORITY);
 	if (act->job->active > 0) {
 		if (!same(spec->request, old.request) || !same(spec->queue, old.queue) ||
 			!same(spec->body, old.body) || spec->each_node != old.each_node ||
@@ -201,13 +213,9 @@ apply_alter(const struct act *act)
 struct verdict
 apply_hold(const struct act *act)
 {
-	struct job *job;
-
 	if (!job_live(act->job))
 		return VOID(TOO_LATE, FINISHED);
-	job = edit_job(act->state, act->job);
-	job->held = act->record->type == RECORD_HOLD;
-	job->stamp = act->number;
+	job_hold(act, edit_job(act->state, act->job), act->record->type == RECORD_HOLD);
 	return ACCEPT;
 }
 

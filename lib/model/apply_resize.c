@@ -164,6 +164,7 @@ shrink_cores(const struct act *act)
 	if (part.cores == 0 || part.cores >= share->cores)
 		return VOID(REFUSED, "a job must keep a core on each of its nodes");
 	part.node = share->node;
+	part.joined = share->joined;
 	part.exclusive = share->exclusive;
 	for (uint32_t core = coreset_end(&share->chosen), left = part.cores; core > 0 && left > 0;
 		core--)

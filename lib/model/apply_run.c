@@ -42,6 +42,7 @@ apply_start(const struct act *act)
 	job->active++;
 	job->first_waiting = task_next_waiting(state, job, 0);
 	edit_user_of(state, job)->runs++;
+	history_started(&state->root.history, state, run);
 	return ACCEPT;
 }
 
@@ -117,6 +118,13 @@ run_stop(const struct act *act, const struct run *run, enum job_state as, const 
 	changes_retract(act, run);
 }
 
+static void
+result_add_use(struct result *sum, const struct result *part)
+{
+	sum->cpu_time = MIN(sum->cpu_time + part->cpu_time, FOREVER);
+	sum->peak_mem = MAX(sum->peak_mem, part->peak_mem);
+}
+
 void
 run_end(const struct act *act, const struct run *run, struct result result, const char *reason)
 {
@@ -125,6 +133,7 @@ run_end(const struct act *act, const struct run *run, struct result result, cons
 
 	if (result.ended == 0)
 		result.ended = act->record->at;
+	result_add_use(&result, &run->result);
 	ended->result = result;
 	ended->state = JOB_RELEASING;
 	if (run->reason == 0)
@@ -165,7 +174,7 @@ run_conclude(const struct act *act, const struct run *run)
 	job->active--;
 	user->runs--;
 	if (run->claimed && outcome != JOB_QUEUED)
-		usage_ended(&user->usage, state, run);
+		history_ended(&state->root.history, &user->usage, state, run);
 	if (run_will_repeat(state, run))
 		task_wait_again(state, job, run->position);
 	else
@@ -177,25 +186,24 @@ static bool
 nodes_clean(const struct act *act, uint64_t seen)
 {
 	struct state *state = act->state;
-	struct pool pool = { 0 };
-	struct words names = words_split(&pool, act->record->nodes, ",");
-	bool any = false;
+	bool *named = xcalloc(state_node_count(state), sizeof *named), any = false;
+	char *names = xstrdup(act->record->nodes), *rest = names, *name;
+	const struct node *node;
 
-	for (size_t i = 0; i < names.count; i++) {
-		const struct node *node = node_find(state, names.word[i]);
+	while ((name = strsep(&rest, ",")) != NULL)
+		if ((node = node_find(state, name)) != NULL)
+			named[node_row(state, node)] = true;
+	for (row_t row = act->run->first_share; row != 0;) {
+		const struct share *share = state_share(state, row);
 
-		for (row_t row = node != NULL ? node->first_share : 0; row != 0;) {
-			const struct share *share = state_share(state, row);
-
-			row = share->next_on_node;
-			if (share->run == run_row(state, act->run) && share->leaving != 0 &&
-				share->leaving <= seen) {
-				share_free(act, share);
-				any = true;
-			}
+		row = share->next_of_run;
+		if (named[share->node] && share->leaving != 0 && share->leaving <= seen) {
+			share_free(act, share);
+			any = true;
 		}
 	}
-	pool_free(&pool);
+	free(names);
+	free(named);
 	return any;
 }
 
@@ -216,6 +224,8 @@ apply_end(const struct act *act)
 struct verdict
 apply_clean(const struct act *act)
 {
-	return nodes_clean(act, act->record->cites) ? ACCEPT
-						    : VOID(TOO_LATE, "nothing there was leaving");
+	if (!nodes_clean(act, act->record->cites))
+		return VOID(TOO_LATE, "nothing there was leaving");
+	result_add_use(&edit_run(act->state, act->run)->result, &act->record->result);
+	return ACCEPT;
 }

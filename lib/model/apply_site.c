@@ -1,4 +1,4 @@
-/* Rules for the site: its settings, its nodes, and their coming and going. */
+/* Rules for the site: its settings, and which nodes it has. */
 #include "base/hostlist.h"
 #include "base/units.h"
 #include "model/rules.h"
@@ -13,7 +13,7 @@ apply_spool(const struct act *act)
 	return ACCEPT;
 }
 
-static void
+void
 hardware_settle(const struct act *act, struct node *node)
 {
 	const struct hardware *said = &node->declared, *found = &node->detected;
@@ -176,114 +176,5 @@ apply_set(const struct act *act)
 	setting->set = text_keep(act->state, act->record->value);
 	setting->set_by = act->record->uid;
 	setting->set_at = act->record->at;
-	return ACCEPT;
-}
-
-struct verdict
-apply_drain(const struct act *act)
-{
-	const struct record *record = act->record;
-	struct node *node;
-
-	/* Undoing its own drain must not let creel undo an operator's. */
-	if (act->node->drained && act->node->drain_key == 0 && !empty(record->key) &&
-		act->node->drain_at <= record->at)
-		return VOID(TOO_LATE, "it is drained already");
-	node = edit_node(act->state, act->node);
-	node->drain_key =
-		node->drained && node->drain_key == 0 ? 0 : text_keep(act->state, record->key);
-	node->drained = true;
-	node->drain_at = record->when;
-	node->drain_reason = text_keep(act->state, record->reason);
-	offers_review(act);
-	return ACCEPT;
-}
-
-struct verdict
-apply_resume(const struct act *act)
-{
-	const char *key = act->record->key;
-	struct node *node;
-
-	if (!act->node->drained)
-		return VOID(TOO_LATE, "it is not drained");
-	if (!empty(key) && !same(state_text(act->state, act->node->drain_key), key))
-		return VOID(TOO_LATE, "it is drained for another reason");
-	node = edit_node(act->state, act->node);
-	node->drained = false;
-	node->drain_at = node->drain_reason = node->drain_key = 0;
-	return ACCEPT;
-}
-
-struct verdict
-apply_hello(const struct act *act)
-{
-	struct node *node = edit_node(act->state, act->node);
-
-	node->up = true;
-	node->hello = act->number;
-	node->down_reason = 0;
-	node->boot = text_keep(act->state, act->record->value);
-	node->detected = act->record->hardware;
-	hardware_settle(act, node);
-	return ACCEPT;
-}
-
-struct verdict
-apply_down(const struct act *act)
-{
-	struct state *state = act->state;
-	struct node *node;
-
-	if (!act->node->up || act->record->cites != act->node->hello)
-		return VOID(TOO_LATE, "the node has been heard from, or is down already");
-	node = edit_node(state, act->node);
-	node->up = false;
-	node->down_reason = text_keep(state, act->record->reason);
-	/* What was never claimed never ran, so it can safely go elsewhere. */
-	for (row_t row = node->first_share, next; row != 0; row = next) {
-		const struct run *run = state_run(state, state_share(state, row)->run);
-
-		next = state_share(state, row)->next_on_node;
-		if (!run->claimed)
-			run_end(act, run, (struct result){ .state = JOB_QUEUED },
-				"a node went down");
-	}
-	offers_review(act);
-	return ACCEPT;
-}
-
-static void
-run_lose_share(const struct act *act, const struct run *run, const struct share *share)
-{
-	struct state *state = act->state;
-	const struct job *job = state_job(state, run->job);
-	char *reason = xasprintf("node %s was lost", node_name(state, share->node));
-
-	if (run->state == JOB_RUNNING && share->node == run->head) {
-		run_end(act, run, (struct result){ .state = JOB_LOST }, reason);
-	} else if (share->leaving == 0) {
-		bool elastic = job->offers != OFFERS_NONE || job->each_node;
-
-		if (!elastic && run->stop == JOB_QUEUED)
-			run_stop(act, run, JOB_LOST, reason);
-		share_take_back(act, share);
-		run_recount(act, run);
-		run_shrank(act, run);
-	}
-	share_free(act, share);
-	free(reason);
-}
-
-struct verdict
-apply_lose(const struct act *act)
-{
-	if (act->node->up || act->record->cites != act->node->hello)
-		return VOID(TOO_LATE, "the node is not down");
-	while (act->node->first_share != 0) {
-		const struct share *share = state_share(act->state, act->node->first_share);
-
-		run_lose_share(act, state_run(act->state, share->run), share);
-	}
 	return ACCEPT;
 }

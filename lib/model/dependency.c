@@ -92,7 +92,7 @@ job_dependencies(const struct state *state, const struct job *job, struct buf *w
 {
 	const char *after = state_text(state, job->after);
 	enum readiness worst = AFTER_MET;
-	struct dependency on, cause;
+	struct dependency on, cause = { 0 };
 
 	while (worst != AFTER_NEVER && dependency_next(state, &after, &on)) {
 		enum readiness readiness = judge(state, &on);

@@ -43,9 +43,12 @@ share_give(const struct act *act, const struct run *run, struct share share, row
 	link = after != 0 ? &edit_share(state, state_share(state, after))->next_of_run
 			  : &edit_run(state, run)->first_share;
 	share.run = run_row(state, run);
-	share.joined = act->number;
+	if (share.joined == 0)
+		share.joined = act->number;
 	share.next_of_run = *link;
 	share.next_on_node = node->first_share;
+	if (node->first_share != 0)
+		edit_share(state, state_share(state, node->first_share))->previous_on_node = row;
 	*link = node->first_share = row;
 	*edit_share(state, state_share(state, row)) = share;
 	share_add(&node->used, &share);
@@ -81,9 +84,14 @@ share_free(const struct act *act, const struct share *share)
 	struct run *run = edit_run(state, state_run(state, share->run));
 	row_t row = share_row(state, share), *link;
 
-	for (link = &node->first_share; *link != row;)
-		link = &edit_share(state, state_share(state, *link))->next_on_node;
-	*link = share->next_on_node;
+	if (share->previous_on_node != 0)
+		edit_share(state, state_share(state, share->previous_on_node))->next_on_node =
+			share->next_on_node;
+	else
+		node->first_share = share->next_on_node;
+	if (share->next_on_node != 0)
+		edit_share(state, state_share(state, share->next_on_node))->previous_on_node =
+			share->previous_on_node;
 	for (link = &run->first_share; *link != row;)
 		link = &edit_share(state, state_share(state, *link))->next_of_run;
 	*link = share->next_of_run;

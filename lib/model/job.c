@@ -189,8 +189,8 @@ run_offer(const struct state *state, const struct run *run)
 const struct share *
 run_share(const struct state *state, const struct run *run, uint32_t node)
 {
-	EACH_SHARE_ON (share, state, state_node(state, node))
-		if (share->run == run_row(state, run) && share->leaving == 0)
+	EACH_SHARE_OF (share, state, run)
+		if (share->node == node && share->leaving == 0)
 			return share;
 	return NULL;
 }

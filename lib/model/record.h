@@ -40,7 +40,7 @@ enum record_type {
 	RECORD_CLAIM, /* run, node (its first) */
 	RECORD_STEP,  /* run, value (a token), nodes: start a step's processes there */
 	RECORD_END,   /* run, result, reason; nodes, if any, as in clean */
-	RECORD_CLEAN, /* run, nodes, cites: what had left them by that record is gone */
+	RECORD_CLEAN, /* run, nodes, result, cites: what had left them by that record is gone */
 
 	/* Resizing */
 	RECORD_GROW,     /* run, count */

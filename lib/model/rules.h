@@ -80,6 +80,10 @@ void run_charge(struct state *state, const struct run *run, usec_t until);
 /* Like run_share, by name. */
 const struct share *share_named(const struct state *state, const struct run *run, const char *name);
 
+/* apply_site.c */
+/* Works out what a node has from what is declared and what is detected. */
+void hardware_settle(const struct act *act, struct node *node);
+
 /* apply_run.c */
 /* Takes every share back. An unclaimed run has no processes, so it concludes at once. */
 void run_end(

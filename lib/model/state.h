@@ -31,7 +31,7 @@ struct share {
 	bool exclusive;
 
 	/* Set only in the state. */
-	row_t run, next_of_run, next_on_node;
+	row_t run, next_of_run, next_on_node, previous_on_node;
 	uint64_t joined;  /* the record that gave it */
 	uint64_t leaving; /* the record that took it back, or 0; it is held until reported clean */
 };
@@ -73,8 +73,7 @@ struct job {
 	uint64_t digest;
 	uint64_t stamp; /* the last record to change what or whether it should run */
 	usec_t submitted, begin, limit, warn_before;
-	usec_t queued;    /* when it was submitted or last requeued */
-	usec_t predicted; /* run time: see usage.h */
+	usec_t queued; /* when it was submitted, or last requeued or released */
 	usec_t started, ended;
 
 	uint32_t tasks, waiting, active, failed;
@@ -193,6 +192,7 @@ struct root {
 	struct row_list live_jobs, live_runs; /* in order of arrival and of start */
 	row_t free_shares;
 	uint32_t pending_offers;
+	struct history history;
 	text_t resources[RESOURCES_MAX];
 	text_t config; /* value and time of the last config record */
 	usec_t config_time;

@@ -16,7 +16,7 @@ typedef void spool_observer(void *context, const struct state *state, const stru
 	const struct verdict *verdict);
 
 /*
- * Its directories, all made by spool_create: journal, cache, locks, nodes (a status
+ * Its directories, all made by spool_create: journal, cache, bells, locks, nodes (a status
  * file for each), hosts, and bodies/00 to bodies/ff, where any user may make files.
  */
 struct spool {
@@ -29,6 +29,7 @@ struct spool {
 	struct state state;
 	spool_observer *observer;
 	void *observer_context;
+	uint32_t awaited; /* the job that BELL_END is for */
 
 	/* The rest is private to this folder. */
 	uint64_t appends; /* folded so far */
@@ -40,7 +41,9 @@ struct spool {
 		usec_t loaded;
 	} snapshot;
 	int unsynced[4], unsynced_count;
-	int bells[2];
+	int bells[3];
+	int listening;
+	uint32_t listening_for;
 	usec_t last_news;
 };
 
@@ -58,6 +61,8 @@ int spool_replay(struct spool *spool, spool_observer *observer, void *context, s
 int spool_become_owner(struct spool *spool, struct error *e);
 /* Does any upkeep that is due, and frees everything. Safe after a failed open. */
 void spool_close(struct spool *spool);
+/* For a forked child that will live long: frees the state, and closes nothing. */
+void spool_disown(struct spool *spool);
 
 /* Folds what is new. Returns 1 if there was any, else 0. Pointers into the state go stale. */
 int spool_sync(struct spool *spool, struct error *e);
@@ -69,15 +74,16 @@ int spool_append(struct spool *spool, const struct record *records, size_t count
 	struct verdict *verdicts, struct error *e);
 /* Takes over a file or directory that the next append must find synced. At most four. */
 void spool_sync_first(struct spool *spool, int fd);
-/* Writes a snapshot and packs the journal if either is due. Daemons call it when idle. */
+/* Writes a snapshot and packs the journal if either is due. Pointers go stale. */
 void spool_upkeep(struct spool *spool);
 
 /* A directory on this host's own disk, private to this user and spool. Returns it open. */
 int spool_host_dir(const struct spool *spool, struct buf *path, struct error *e);
 
-enum bell { BELL_JOURNAL = 1, BELL_STATUS = 2 };
+/* Anything was appended; a status file was written; a task of the awaited job may have ended. */
+enum bell { BELL_JOURNAL = 1, BELL_STATUS = 2, BELL_END = 4 };
 
-/* Wakes this host's waiters. spool_append rings BELL_JOURNAL itself. */
+/* Wakes this host's waiters. spool_append rings BELL_JOURNAL and BELL_END itself. */
 void spool_ring(struct spool *spool, enum bell bell);
 /*
  * Like ppoll, but also returns 0 early when one of the bells has rung or, on a remote spool,

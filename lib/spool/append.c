@@ -1,0 +1,184 @@
+/* Adding to the journal: directly as the spool's owner, else through creel-append. */
+#include <errno.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include "spool/journal.h"
+#include "spool/private.h"
+
+/* Failures in a row that leave the journal where it was. */
+enum { FRUITLESS_MAX = 8 };
+
+void
+spool_sync_first(struct spool *spool, int fd)
+{
+	if (spool->unsynced_count == COUNT(spool->unsynced))
+		abort();
+	spool->unsynced[spool->unsynced_count++] = fd;
+}
+
+static void
+unsynced_close(struct spool *spool)
+{
+	while (spool->unsynced_count > 0)
+		close_quietly(spool->unsynced[--spool->unsynced_count]);
+}
+
+static bool
+vanished(void)
+{
+	return errno == ENOENT || errno == ESTALE;
+}
+
+/*
+ * Tries the next number until the append is seen in the journal. No number is passed
+ * unread, so a link that worked but reported failure is found, and never repeated.
+ */
+static int
+publish(struct spool *spool, struct draft *draft, const struct buf *bytes, struct own_append *own,
+	struct error *e)
+{
+	struct error why;
+
+	for (int fruitless = 0; fruitless < FRUITLESS_MAX;) {
+		uint64_t number = spool->appends;
+		int rc = 0;
+
+		if (*draft->path.text == '\0')
+			rc = draft_write(spool->dir, draft, number, bytes, spool->unsynced,
+				spool->unsynced_count, e);
+		if (rc == -1 && !vanished())
+			return -1;
+		if (rc == -1 || (draft_link(spool->dir, draft, number, e) == -1 && vanished()))
+			draft_remove(spool->dir, draft); /* its bucket was packed */
+		if (spool_fold(spool, UINT64_MAX, own, &why) == -1)
+			return error_set(e, "%s", why.text);
+		if (own->found)
+			return 0;
+		if (spool->appends > number)
+			fruitless = 0;
+		else if (fruitless++ > 0)
+			clock_sleep(MILLISECOND << fruitless);
+	}
+	return -1;
+}
+
+int
+spool_append_as(struct spool *spool, const struct author *author, const struct record *records,
+	size_t count, struct verdict *verdicts, struct error *e)
+{
+	struct own_append own = { author->append, count, verdicts, .found = false };
+	struct draft draft = { 0 };
+	struct buf bytes = { 0 };
+	int rc;
+
+	frame_format(&bytes, author, records, count);
+	(void)error_set(e, "the journal does not show what was added to it");
+	rc = publish(spool, &draft, &bytes, &own, e);
+	/*
+	 * Others may act before the sync: whatever they append is durable only with it,
+	 * and nothing is done on the strength of a record without appending another.
+	 */
+	if (rc == 0) {
+		bells_ring(spool, &own);
+		rc = journal_sync(spool->dir, spool->appends - 1, e);
+	}
+	draft_remove(spool->dir, &draft);
+	buf_free(&bytes);
+	return rc;
+}
+
+/* Runs the helper in the spool, on the given input, and collects what it prints. */
+static int
+helper_run(const struct spool *spool, char *path, int input, struct buf *said, struct error *e)
+{
+	char *arguments[] = { path, NULL }, *no_environment[] = { NULL };
+	posix_spawn_file_actions_t actions;
+	int output[2];
+	pid_t pid;
+
+	if (pipe2(output, O_CLOEXEC) == -1)
+		return error_sys(e, "make a pipe");
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_addfchdir_np(&actions, spool->dir);
+	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, output[1], STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, output[1], STDERR_FILENO);
+	errno = posix_spawn(&pid, path, &actions, NULL, arguments, no_environment);
+	posix_spawn_file_actions_destroy(&actions);
+	close_quietly(output[1]);
+	if (errno != 0) {
+		close_quietly(output[0]);
+		return error_sys(e, "run %s", path);
+	}
+	read_all(output[0], sizeof e->text, said);
+	close(output[0]);
+	while (waitpid(pid, NULL, 0) == -1 && errno == EINTR)
+		continue;
+	said->data[strcspn(said->data, "\n")] = '\0';
+	return 0;
+}
+
+/* The helper prints the append's id once it is durable, and otherwise why it is not. */
+static int
+helper_append(struct spool *spool, const struct buf *lines, struct token *id, struct error *e)
+{
+	int input = memfd_create("records", MFD_CLOEXEC), rc = 0;
+	struct pool pool = { 0 };
+	struct buf said = { 0 };
+
+	for (int i = 0; rc == 0 && i < spool->unsynced_count; i++)
+		rc = fsync(spool->unsynced[i]);
+	if (rc == -1 || input == -1 || write_all(input, lines->data, lines->length) == -1 ||
+		lseek(input, 0, SEEK_SET) == -1)
+		rc = error_sys(e, "write to the spool");
+	else if ((rc = helper_run(spool, program_path(&pool, "creel-append"), input, &said, e)) ==
+			0 &&
+		!token_valid(buf_text(&said)))
+		rc = error_set(e, "%s", said.length > 0 ? said.data : "creel-append was killed");
+	else if (rc == 0)
+		memcpy(id->text, buf_text(&said), sizeof id->text);
+	close_quietly(input);
+	buf_free(&said);
+	pool_free(&pool);
+	return rc;
+}
+
+static int
+append_as_guest(struct spool *spool, const struct record *records, size_t count,
+	struct verdict *verdicts, struct error *e)
+{
+	struct own_append own = { .count = count, .verdicts = verdicts };
+	struct buf lines = { 0 };
+	int rc;
+
+	if (!spool->shared)
+		return error_set(e, "%s is the personal spool of user %u; only they may change it",
+			spool->conf.spool, spool->owner);
+	for (size_t i = 0; i < count; i++) {
+		record_format(&lines, &records[i]);
+		buf_putc(&lines, '\n');
+	}
+	rc = helper_append(spool, &lines, &own.id, e);
+	buf_free(&lines);
+	if (rc == -1 || spool_fold(spool, UINT64_MAX, &own, e) == -1)
+		return -1;
+	return own.found ? 0 : error_set(e, "the journal does not show what was added to it");
+}
+
+int
+spool_append(struct spool *spool, const struct record *records, size_t count,
+	struct verdict *verdicts, struct error *e)
+{
+	struct author author = { clock_now(), geteuid(), NULL, token_new() };
+	int rc = 0;
+
+	if (count > 0 && author.uid == spool->owner)
+		rc = spool_append_as(spool, &author, records, count, verdicts, e);
+	else if (count > 0)
+		rc = append_as_guest(spool, records, count, verdicts, e);
+	unsynced_close(spool);
+	spool->last_news = clock_steady();
+	return rc;
+}

@@ -1,0 +1,98 @@
+/* From the journal to the state. */
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "spool/journal.h"
+#include "spool/private.h"
+
+/* After this many appends, a snapshot may well be further on. */
+enum { FAR_BEHIND = 64 };
+
+/* Frees copied pages, and lets go of files that another host may soon remove. */
+#define REMAP_AFTER (2 * MINUTE)
+
+void
+spool_disown(struct spool *spool)
+{
+	state_free(&spool->state);
+	if (spool->snapshot.mapping != NULL)
+		munmap(spool->snapshot.mapping, spool->snapshot.length);
+	spool->snapshot = (struct snapshot){ 0 };
+	spool->appends = 0;
+}
+
+void
+spool_rewind(struct spool *spool)
+{
+	spool_disown(spool);
+	state_init(&spool->state);
+}
+
+static int
+append_fold(struct spool *spool, char *text, size_t length, struct own_append *own, struct error *e)
+{
+	const char *end = text + length;
+	struct verdict verdict;
+	struct record record;
+	struct token id;
+
+	for (size_t i = 0; text < end; i++) {
+		if (frame_next(&text, &record, &id, e) == -1) {
+			(void)error_wrap(e, "%s, line %zu, cannot be read; run creel-check",
+				append_path(spool->appends).text, i + 1);
+			spool_rewind(spool); /* half an append must not stay applied */
+			errno = EBADMSG;
+			return -1;
+		}
+		verdict = apply(&spool->state, &record);
+		if (spool->observer != NULL)
+			spool->observer(spool->observer_context, &spool->state, &record, &verdict);
+		if (own != NULL && same(id.text, own->id.text)) {
+			own->found = true;
+			if (own->verdicts != NULL && i < own->count)
+				own->verdicts[i] = verdict;
+			bells_note(own, &spool->state, &record);
+		}
+	}
+	spool->appends++;
+	return 0;
+}
+
+int
+spool_fold(struct spool *spool, uint64_t until, struct own_append *own, struct error *e)
+{
+	struct journal_reader reader = { 0 };
+	size_t length;
+	char *text;
+	int rc = 0;
+
+	while (spool->appends < until && (own == NULL || !own->found) &&
+		(rc = journal_read(spool->dir, &reader, spool->appends, &text, &length, e)) == 1 &&
+		(rc = append_fold(spool, text, length, own, e)) == 0)
+		continue;
+	buf_free(&reader.bytes);
+	return rc == -1 ? error_wrap(e, "spool %s", spool->conf.spool) : 0;
+}
+
+int
+spool_sync(struct spool *spool, struct error *e)
+{
+	uint64_t before = spool->appends, near = before + FAR_BEHIND;
+
+	if (spool->observer == NULL) {
+		if (before == 0 || clock_steady() - spool->snapshot.loaded > REMAP_AFTER) {
+			snapshot_load(spool, before - MIN(before, FAR_BEHIND), UINT64_MAX);
+			near = MAX(before, spool->appends) + FAR_BEHIND;
+		}
+		if (spool_fold(spool, near, NULL, e) == -1)
+			return -1;
+		if (spool->appends == near)
+			snapshot_load(spool, near, UINT64_MAX);
+	}
+	if ((spool->observer != NULL || spool->appends >= near) &&
+		spool_fold(spool, UINT64_MAX, NULL, e) == -1)
+		return -1;
+	if (spool->appends > before)
+		spool->last_news = clock_steady();
+	return spool->appends > before;
+}

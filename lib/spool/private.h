@@ -1,0 +1,47 @@
+/* What the files behind spool.h share. */
+#ifndef CREEL_SPOOL_PRIVATE_H
+#define CREEL_SPOOL_PRIVATE_H
+
+#include "spool/frame.h"
+#include "spool/spool.h"
+
+#define END_BELLS 256
+
+/* Opens the spool whose directory and conf.spool are set, without folding anything. */
+int spool_attach(struct spool *spool, struct error *e);
+
+/* fold.c */
+/* The append that a writer is looking for, and what it learns of it. */
+struct own_append {
+	struct token id;
+	size_t count;
+	struct verdict *verdicts; /* or NULL */
+	bool found;
+	bool ends[END_BELLS]; /* which bells it calls for */
+};
+
+/* Folds until so many appends are in, or own is found, or the journal ends. */
+int spool_fold(struct spool *spool, uint64_t until, struct own_append *own, struct error *e);
+/* Goes back to before the first record. */
+void spool_rewind(struct spool *spool);
+
+/* append.c */
+int spool_append_as(struct spool *spool, const struct author *author, const struct record *records,
+	size_t count, struct verdict *verdicts, struct error *e);
+
+/* snapshot.c */
+/* Replaces the state with the newest snapshot if that has from least to most appends in it. */
+bool snapshot_load(struct spool *spool, uint64_t least, uint64_t most);
+/* Notes how far the newest goes. False if it builds on another base than the state does. */
+bool snapshot_peek(struct spool *spool);
+int snapshot_save(struct spool *spool, struct error *e);
+
+/* upkeep.c. With patience 2, twice as much must have piled up, and so on. */
+void upkeep(struct spool *spool, unsigned patience);
+
+/* bell.c */
+int bells_make(int spool, struct error *e);
+void bells_note(struct own_append *own, const struct state *state, const struct record *record);
+void bells_ring(struct spool *spool, const struct own_append *own);
+
+#endif

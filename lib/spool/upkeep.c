@@ -1,0 +1,64 @@
+/* Keeping the spool quick to open. Whoever may write does it, so it needs no scheduler. */
+#include <sys/file.h>
+
+#include "spool/journal.h"
+#include "spool/private.h"
+
+/* What a snapshot may lag by. A writer that has waited this much longer ignores the lock. */
+enum { LAG_APPENDS = 24, LAG_RECORDS = 256, STUCK_PATIENCE = 16 };
+
+static bool
+lags(const struct spool *spool, unsigned patience)
+{
+	return spool->appends >= spool->snapshot.appends + LAG_APPENDS * patience ||
+		spool->state.root.records >= spool->snapshot.records + LAG_RECORDS * patience;
+}
+
+/* Takes the newest snapshot as the state's base, and comes back to the same append. */
+static int
+rebase(struct spool *spool, struct error *e)
+{
+	spool_observer *observer = spool->observer;
+	uint64_t appends = spool->appends;
+	int rc;
+
+	snapshot_load(spool, 0, appends);
+	spool->observer = NULL;
+	rc = spool_fold(spool, appends, NULL, e);
+	spool->observer = observer;
+	return rc;
+}
+
+/* A failure here costs only speed, and a later call tries again. */
+void
+upkeep(struct spool *spool, unsigned patience)
+{
+	bool based, stuck;
+	struct error e;
+	int lock;
+
+	if (!lags(spool, patience) || geteuid() != spool->owner)
+		return;
+	lock = openat(spool->dir, "locks/upkeep", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	stuck = lock == -1 || flock(lock, LOCK_EX | LOCK_NB) == -1;
+	based = snapshot_peek(spool);
+	if (stuck ? spool->appends >= spool->snapshot.appends + LAG_APPENDS * STUCK_PATIENCE
+		  : lags(spool, patience)) {
+		if ((based || rebase(spool, &e) == 0) && snapshot_save(spool, &e) == 0) {
+			spool->snapshot.appends = spool->appends;
+			spool->snapshot.records = spool->state.root.records;
+			/* Those who are following the journal are still in the newest appends. */
+			journal_pack(spool->dir,
+				(spool->appends - MIN(spool->appends, LAG_APPENDS)) /
+					BUCKET_APPENDS,
+				&e);
+		}
+	}
+	close_quietly(lock);
+}
+
+void
+spool_upkeep(struct spool *spool)
+{
+	upkeep(spool, 1);
+}
