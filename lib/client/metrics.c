@@ -20,8 +20,7 @@ static uint64_t
 node_gauge(const struct node *node, size_t gauge)
 {
 	const uint64_t values[COUNT(node_gauges)] = { node->has.cores, node->used.cores,
-		node->has.mem, node->used.mem, node->has.gpus,
-		__builtin_popcountll(node->used.gpus) };
+		node->has.mem, node->used.mem, node->has.gpus, gpus_held(node) };
 
 	return values[gauge];
 }

@@ -181,9 +181,7 @@ write_field(struct table *table, int field, void *context)
 	else if (field == GPUS)
 		cell_number(table, has->gpus);
 	else if (field == FREE_GPUS)
-		cell_number(table,
-			available(
-				node, row->now, has->gpus, __builtin_popcountll(node->used.gpus)));
+		cell_number(table, available(node, row->now, has->gpus, gpus_held(node)));
 	else
 		write_text(table, field, row);
 }

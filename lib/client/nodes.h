@@ -15,6 +15,12 @@ uint32_t node_free_cores(const struct node *node, usec_t now);
 /* Adds why it takes no work, or is going to stop. */
 void node_reason(struct buf *out, const struct state *state, const struct node *node, usec_t now);
 
+static inline uint32_t
+gpus_held(const struct node *node)
+{
+	return __builtin_popcountll(node->used.gpus);
+}
+
 /* Starts as { 0 }. */
 struct nodes {
 	uint32_t *index;

@@ -33,6 +33,13 @@ attribute_text(struct attributes *attributes, const char *name, const char *valu
 }
 
 void
+attribute_buf(struct attributes *attributes, const char *name, struct buf *value)
+{
+	attribute_text(attributes, name, value->data);
+	buf_free(value);
+}
+
+void
 attribute_printf(struct attributes *attributes, const char *name, const char *format, ...)
 {
 	va_list args;
@@ -46,12 +53,12 @@ attribute_printf(struct attributes *attributes, const char *name, const char *fo
 	free(value);
 }
 
-const char *
-attribute_value(const struct attributes *attributes, const char *name)
+struct attribute *
+attribute_find(const struct attributes *attributes, const char *name)
 {
 	for (size_t i = 0; i < attributes->count; i++)
 		if (same(attributes->list[i].name, name))
-			return attributes->list[i].value;
+			return &attributes->list[i];
 	return NULL;
 }
 

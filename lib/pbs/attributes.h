@@ -29,12 +29,14 @@ struct attributes {
 
 /* A name is not copied. An empty value adds nothing. */
 void attribute_text(struct attributes *attributes, const char *name, const char *value);
+/* Takes the value out of the buffer, and leaves that as { 0 }. */
+void attribute_buf(struct attributes *attributes, const char *name, struct buf *value);
 void attribute_printf(struct attributes *attributes, const char *name, const char *format, ...)
 	PRINTF_LIKE(3);
 void attribute_items(struct attributes *attributes, const char *name, enum attribute_kind kind,
 	const char *value, struct words items);
 /* NULL if there is none. */
-const char *attribute_value(const struct attributes *attributes, const char *name);
+struct attribute *attribute_find(const struct attributes *attributes, const char *name);
 void attributes_free(struct attributes *attributes);
 
 enum report_format { REPORT_TEXT, REPORT_JSON, REPORT_DSV };

@@ -1,0 +1,177 @@
+#include <inttypes.h>
+
+#include "model/settings.h"
+#include "pbs/queues.h"
+
+struct census {
+	unsigned total, queued, running, held, waiting, exiting, begun;
+};
+
+/* Of one queue or, for NULL, of all. */
+static struct census
+census_of(const struct state *state, const char *queue)
+{
+	struct census census = { 0 };
+	usec_t now = clock_now();
+	struct target target;
+	struct error unknown;
+
+	EACH_LIVE_JOB (job, state) {
+		char letter;
+
+		if ((queue != NULL && !same(queue, job_queue(state, job))) ||
+			target_find(state, (struct job_id){ .job = job->id }, &target, &unknown) ==
+				-1)
+			continue;
+		letter = pbs_state(state, &target, now);
+		census.total++;
+		census.queued += letter == 'Q';
+		census.running += letter == 'R';
+		census.held += letter == 'H';
+		census.waiting += letter == 'W';
+		census.exiting += letter == 'E';
+		census.begun += letter == 'B';
+	}
+	return census;
+}
+
+enum pbs_code
+pbs_destination(const struct state *state, char *text, const char **queue, struct error *e)
+{
+	*strchrnul(text, '@') = '\0';
+	*queue = empty(text) ? NULL : text;
+	if (*queue == NULL || list_has(setting_text(state, "queues"), text))
+		return PBS_OK;
+	return pbs_error(e, PBS_UNKNOWN_QUEUE, text);
+}
+
+static void
+print_states(FILE *stream, const struct census *census, const char *last)
+{
+	fprintf(stream, " %5u %5u %5u %5u %5u %5u %s\n", census->queued,
+		census->running + census->begun, census->held, census->waiting, 0, census->exiting,
+		last);
+}
+
+void
+pbs_queues_brief(FILE *stream, const struct state *state, const struct words *queues)
+{
+	fputs("Queue              Max   Tot Ena Str   Que   Run   Hld   Wat   Trn   Ext Type\n"
+	      "---------------- ----- ----- --- --- ----- ----- ----- ----- ----- ----- ----\n",
+		stream);
+	for (size_t i = 0; i < queues->count; i++) {
+		struct census census = census_of(state, queues->word[i]);
+
+		fprintf(stream, "%-16s %5" PRId64 " %5u yes yes", queues->word[i],
+			MAX(queue_number(state, queues->word[i], "max_running"), 0), census.total);
+		print_states(stream, &census, "Exec");
+	}
+}
+
+static const char *
+limit_text(const struct state *state, const char *queue, const char *key)
+{
+	const char *text = queue_text(state, queue, key);
+
+	return text != NULL ? text : "--";
+}
+
+void
+pbs_queues_limits(FILE *stream, const struct state *state, const struct words *queues)
+{
+	unsigned all_running = 0, all_queued = 0;
+
+	fputs("\nserver: " PBS_SERVER "\n\n"
+	      "Queue            Memory CPU Time Walltime Node   Run   Que   Lm  State\n"
+	      "---------------- ------ -------- -------- ---- ----- ----- ----  -----\n",
+		stream);
+	for (size_t i = 0; i < queues->count; i++) {
+		const char *queue = queues->word[i];
+		struct census census = census_of(state, queue);
+		unsigned running = census.running + census.begun + census.exiting;
+		usec_t most = queue_number(state, queue, "max_time");
+
+		fprintf(stream, "%-16s %6s %8s %8s %4s %5u %5u %4s   E R\n", queue, "--", "--",
+			most > 0 ? pbs_duration(most).text : "--",
+			limit_text(state, queue, "max_nodes"), running, census.total - running,
+			limit_text(state, queue, "max_running"));
+		all_running += running;
+		all_queued += census.total - running;
+	}
+	fprintf(stream, "%47s----- -----\n%47s%5u %5u\n", "", "", all_running, all_queued);
+}
+
+static void
+add_census(struct attributes *attributes, struct census census)
+{
+	attribute_printf(attributes, "total_jobs", "%u", census.total);
+	attribute_printf(attributes, "state_count",
+		"Transit:0 Queued:%u Held:%u Waiting:%u Running:%u Exiting:%u Begun:%u",
+		census.queued, census.held, census.waiting, census.running, census.exiting,
+		census.begun);
+}
+
+void
+pbs_queues_report(struct report *report, const struct state *state, const struct words *queues)
+{
+	static const struct {
+		const char *attribute, *key;
+		bool duration;
+	} settings[] = {
+		{ "Priority", "priority", false },
+		{ "max_running", "max_running", false },
+		{ "resources_max.ncpus", "max_job_cores", false },
+		{ "resources_max.nodect", "max_nodes", false },
+		{ "resources_max.walltime", "max_time", true },
+		{ "resources_default.walltime", "default_time", true },
+		{ "node_group_key", "node_group_key", false },
+	};
+
+	for (size_t i = 0; i < queues->count; i++) {
+		const char *queue = queues->word[i];
+		struct attributes attributes = { 0 };
+
+		attribute_text(&attributes, "queue_type", "Execution");
+		add_census(&attributes, census_of(state, queue));
+		for (size_t j = 0; j < COUNT(settings); j++) {
+			const char *text = queue_text(state, queue, settings[j].key);
+
+			if (text != NULL)
+				attribute_printf(&attributes, settings[j].attribute, "%s",
+					settings[j].duration
+						? pbs_duration(strtoll(text, NULL, 10)).text
+						: text);
+		}
+		attribute_text(&attributes, "enabled", "True");
+		attribute_text(&attributes, "started", "True");
+		report_add(report, queue, &attributes);
+	}
+}
+
+void
+pbs_server_brief(FILE *stream, const struct state *state)
+{
+	struct census census = census_of(state, NULL);
+
+	fputs("Server             Max   Tot   Que   Run   Hld   Wat   Trn   Ext Status\n"
+	      "---------------- ----- ----- ----- ----- ----- ----- ----- ----- -----------\n",
+		stream);
+	fprintf(stream, "%-16s %5u %5u", PBS_SERVER, 0, census.total);
+	print_states(stream, &census, "Active");
+}
+
+void
+pbs_server_report(struct report *report, const struct state *state)
+{
+	const char *queues = setting_text(state, "queues");
+	struct attributes attributes = { 0 };
+
+	attribute_text(&attributes, "server_state", "Active");
+	add_census(&attributes, census_of(state, NULL));
+	attribute_printf(&attributes, "default_queue", "%.*s", (int)strcspn(queues, ","), queues);
+	attribute_text(
+		&attributes, "node_group_key", setting_text(state, "scheduler.node_group_key"));
+	attribute_text(&attributes, "job_history_enable", "True");
+	attribute_text(&attributes, "pbs_version", VERSION);
+	report_add(report, PBS_SERVER, &attributes);
+}
