@@ -11,7 +11,7 @@ PATH=$BUILD/bin:$BUILD/t/tools:$PATH
 common_setup() {
 	export CREEL_SPOOL=$BATS_TEST_TMPDIR/spool CREEL_CONF=$BATS_TEST_TMPDIR/creel.conf
 	unset CREEL_JOB_ID CREEL_TASK_ID CREEL_NODE CREEL_NODEFILE
-	echo "state_dir = \"$BATS_TEST_TMPDIR/state\"" >"$CREEL_CONF"
+	printf '%s = "%s"\n' state_dir "$BATS_TEST_TMPDIR/state" tmp_dir "$BATS_TEST_TMPDIR" >"$CREEL_CONF"
 	mkdir "$BATS_TEST_TMPDIR/work"
 	cd "$BATS_TEST_TMPDIR/work" || return
 }

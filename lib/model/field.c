@@ -1,3 +1,4 @@
+#define LIBBSD_NETBSD_VIS /* either flavour will do, but it warns unless one is chosen */
 #include <bsd/vis.h>
 
 #include "base/text.h"

@@ -10,7 +10,7 @@
 
 enum { CONF_SIZE_MAX = 65536 };
 
-enum kind { PATH, SPAN, SPAN_OR_ZERO, SMALL_NUMBER };
+enum kind { PATH, FLAG, SPAN, SPAN_OR_ZERO, SMALL_NUMBER };
 
 #define KEY(member, kind, fallback) \
 	{ \
@@ -26,6 +26,7 @@ static const struct key {
 	KEY(spool, PATH, 0),
 	KEY(state_dir, PATH, 0),
 	KEY(tmp_dir, PATH, 0),
+	KEY(no_cgroups, FLAG, 0),
 	KEY(prologue, PATH, 0),
 	KEY(epilogue, PATH, 0),
 	KEY(health_check, PATH, 0),
@@ -52,6 +53,8 @@ key_set(struct conf *conf, const struct key *key, const char *value, struct erro
 		if (!empty(value) && *value != '/')
 			return error_set(e, "'%s' is not a path that starts with /", value);
 		return 0;
+	case FLAG:
+		return bool_parse(value, member, e);
 	case SMALL_NUMBER:
 		return number_parse(value, 1, 256, member, e);
 	default:
@@ -179,7 +182,7 @@ conf_load(struct conf *conf, struct error *e)
 
 	*conf = (struct conf){ 0 };
 	for (const struct key *key = keys; key < keys + COUNT(keys); key++)
-		if (key->kind != PATH)
+		if (key->fallback != 0)
 			*(int64_t *)((char *)conf + key->offset) = key->fallback;
 	if (!empty(named))
 		found = file_load(conf, named, true, e);

@@ -2,6 +2,8 @@
 #ifndef CREEL_SPOOL_CONF_H
 #define CREEL_SPOOL_CONF_H
 
+#include <stdbool.h>
+
 #include "base/buf.h"
 #include "base/clock.h"
 
@@ -17,6 +19,7 @@ struct conf {
 	usec_t alps_release_wait_time, alps_release_jitter, alps_release_timeout;
 	usec_t alps_request_timeout, alps_inventory_interval;
 	int64_t alps_max_requests;
+	bool no_cgroups;
 	struct pool pool;
 };
 

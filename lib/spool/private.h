@@ -6,8 +6,9 @@
 #include "spool/spool.h"
 
 #define END_BELLS 256
+#define SPOOL_UNOPENED ((struct spool){ .dir = -1, .bells = { -1, -1, -1 } })
 
-/* Opens the spool whose directory and conf.spool are set, without folding anything. */
+/* Opens the spool at conf.spool, without folding anything. */
 int spool_attach(struct spool *spool, struct error *e);
 
 /* fold.c */

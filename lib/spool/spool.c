@@ -78,10 +78,9 @@ spool_attach(struct spool *spool, struct error *e)
 int
 spool_replay(struct spool *spool, spool_observer *observer, void *context, struct error *e)
 {
-	*spool = (struct spool){ .dir = -1,
-		.bells = { -1, -1, -1 },
-		.observer = observer,
-		.observer_context = context };
+	*spool = SPOOL_UNOPENED;
+	spool->observer = observer;
+	spool->observer_context = context;
 	if (conf_load(&spool->conf, e) == -1 || spool_attach(spool, e) == -1)
 		return -1;
 	return spool_sync(spool, e) == -1 ? -1 : 0;
@@ -123,7 +122,7 @@ spool_close(struct spool *spool)
 		close_quietly(spool->unsynced[--spool->unsynced_count]);
 	close_quietly(spool->dir);
 	conf_free(&spool->conf);
-	*spool = (struct spool){ .dir = -1, .bells = { -1, -1, -1 } };
+	*spool = SPOOL_UNOPENED;
 	errno = saved;
 }
 
