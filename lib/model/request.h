@@ -94,5 +94,7 @@ topology_said(const struct topology *topology)
 /* Processes sit on seats: a seat is --threads cores, and holds up to --per-core of them. */
 uint64_t topology_cores(const struct topology *topology, uint32_t ranks);
 uint32_t topology_ranks(const struct topology *topology, uint32_t cores);
+/* For messages: adds ", at most 2 per core" and the like. */
+void topology_bounds_format(struct buf *out, const struct topology *topology);
 
 #endif

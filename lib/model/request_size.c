@@ -31,6 +31,18 @@ topology_ranks(const struct topology *topology, uint32_t cores)
 	return bounded(MIN(seats * ranks_per_seat(topology), AMOUNT_MAX), topology->per_machine);
 }
 
+void
+topology_bounds_format(struct buf *out, const struct topology *topology)
+{
+	if (topology->per_machine > 0)
+		buf_printf(out, ", at most %u per machine", topology->per_machine);
+	if (topology->per_slot > 0)
+		buf_printf(out, ", at most %u per slot", topology->per_slot);
+	buf_printf(out, ", at most %u per core", MAX(topology->per_core, 1));
+	if (topology->threads > 0)
+		buf_printf(out, ", %u threads each", topology->threads);
+}
+
 /* The most processes that one chunk of the term takes. */
 static uint32_t
 chunk_ranks(const struct request *request, const struct term *term, uint32_t node_ranks)
@@ -167,12 +179,7 @@ too_many(const struct request *request, uint32_t chunks, uint64_t room, struct e
 	}
 	if (request->arrangement == ARRANGE_PACK)
 		buf_puts(&why, ", packed");
-	if (topology->per_machine > 0)
-		buf_printf(&why, ", at most %u per machine", topology->per_machine);
-	if (topology->per_core > 0)
-		buf_printf(&why, ", at most %u per core", ranks_per_seat(topology));
-	if (topology->threads > 0)
-		buf_printf(&why, ", %u threads each", topology->threads);
+	topology_bounds_format(&why, topology);
 	error_write(e, "", "%u processes do not fit: there is room for %" PRIu64 " (%s)",
 		topology->processes, room, why.data);
 	buf_free(&why);

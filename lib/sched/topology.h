@@ -7,6 +7,7 @@
 
 struct rank {
 	uint32_t node;
+	uint32_t share;       /* its position among those given */
 	uint32_t local;       /* its number among the ranks of that node */
 	uint32_t socket;      /* of its first core */
 	uint32_t threads;     /* for OMP_NUM_THREADS; 0 if the request does not say */
@@ -22,11 +23,12 @@ struct layout {
 struct layout topology_layout(const struct state *state, const struct request *request,
 	const struct share *shares, size_t count, struct pool *pool);
 /*
- * For a step with a topology of its own: sets the ranks of a run's shares anew, as evenly as
- * they allow, or names the numbers that clash. Lay it out with that topology in the request.
+ * For a step with a topology of its own: sets the ranks of a run's shares anew, evenly or on the
+ * fewest, or names the numbers that clash. With no number of processes, each gets all that it
+ * holds. Lay the step out with its topology in the request.
  */
 int topology_spread(const struct state *state, const struct topology *topology,
-	struct share *shares, size_t count, struct error *e);
+	struct share *shares, size_t count, bool evenly, struct error *e);
 /* Adds a picture, in lines: each machine, its sockets, and the ranks on their cores. */
 void topology_draw(struct buf *out, const struct state *state, const struct layout *layout);
 

@@ -1,0 +1,335 @@
+/* Says in words why something does not fit, now or ever. */
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "sched/placer.h"
+
+/* Some nodes that a trial has failed on. */
+struct failure {
+	struct trial *trial;
+	const uint32_t *nodes;
+	uint32_t count;
+	bool idle;
+	struct buf *why;
+};
+
+static const char *
+plural(int64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static void
+say_number(struct buf *why, int which, int64_t amount)
+{
+	if (which == MEM)
+		buf_puts(why,
+			amount % MIB == 0 ? size_text(amount).text : size_rounded(amount).text);
+	else
+		buf_number(why, amount);
+}
+
+static void
+say_amount(const struct failure *failure, int which, int64_t amount)
+{
+	const struct state *state = failure->trial->placer->state;
+
+	say_number(failure->why, which, amount);
+	if (which == MEM)
+		buf_puts(failure->why, " of memory");
+	else if (which == RANKS)
+		buf_printf(failure->why, " process%s", amount == 1 ? "" : "es");
+	else if (which >= FIRST_RESOURCE)
+		buf_printf(failure->why, " of %s",
+			state_text(state, state->root.resources[which - FIRST_RESOURCE]));
+	else
+		buf_printf(failure->why, " %s%s", which == CORES ? "core" : "GPU", plural(amount));
+}
+
+static void
+say_chunk(const struct failure *failure, const struct kind *kind)
+{
+	const struct trial *trial = failure->trial;
+	const struct request *request = &trial->shape->request;
+	struct buf conditions = { 0 };
+
+	for (int i = 0; i < AMOUNTS; i++) {
+		if (kind->each.of[i] == 0 || i == CHUNKS ||
+			(i == RANKS && !request->topology.per_slot))
+			continue;
+		buf_puts(failure->why, i > 0 ? ", " : "");
+		say_amount(failure, i, kind->each.of[i]);
+		if (i == RANKS)
+			buf_printf(failure->why, " at %u per slot", request->topology.per_slot);
+	}
+	term_conditions(&conditions, trial->placer->state, &request->terms[kind->term]);
+	if (conditions.length > 0)
+		buf_printf(failure->why, ", %s", conditions.data);
+	buf_free(&conditions);
+}
+
+/* Whether any node would do for some chunks is a matter of its labels, or of one amount. */
+static bool
+say_no_node(const struct failure *failure, const struct kind *kind)
+{
+	const struct trial *trial = failure->trial;
+	const bool *allowed = trial->shape->clauses[kind->term].allowed;
+	struct amounts most = { 0 }, room;
+	uint32_t matching = 0, open = 0;
+
+	for (uint32_t i = 0; i < failure->count; i++) {
+		if (allowed != NULL && !allowed[failure->nodes[i]])
+			continue;
+		matching++;
+		if (!trial_room(trial, failure->nodes[i], &room))
+			continue;
+		open++;
+		for (int a = 0; a < AMOUNTS; a++)
+			most.of[a] = MAX(most.of[a], room.of[a]);
+	}
+	if (matching == 0 && allowed != NULL && failure->count > 0) {
+		buf_puts(failure->why, "no node has ");
+		term_conditions(failure->why, trial->placer->state,
+			&trial->shape->request.terms[kind->term]);
+		return true;
+	}
+	for (int a = 0; a < AMOUNTS && matching > 0; a++) {
+		if (kind->each.of[a] <= most.of[a] || a == RANKS || a == CHUNKS ||
+			(open == 0 && trial->shape->request.exclusive))
+			continue;
+		buf_puts(failure->why, "needs ");
+		say_amount(failure, a, kind->each.of[a]);
+		buf_printf(failure->why, " on a node, and the most that one%s has%s is ",
+			allowed != NULL ? " that suits" : "", failure->idle ? "" : " free");
+		say_number(failure->why, a, most.of[a]);
+		return true;
+	}
+	return false;
+}
+
+static bool
+say_too_few(const struct failure *failure, const struct kind *kind)
+{
+	const struct trial *trial = failure->trial;
+	uint32_t held = trial_kind_capacity(trial, kind, failure->nodes, failure->count);
+	bool exclusive = trial->shape->request.exclusive && !failure->idle;
+
+	if (held == kind->count)
+		return false;
+	if (held == 0 && say_no_node(failure, kind))
+		return true;
+	if (trial->scatter)
+		buf_printf(failure->why, "needs %u %snode%s with ", kind->count,
+			exclusive ? "empty " : "", plural(kind->count));
+	else
+		buf_printf(failure->why, "needs %u chunk%s of ", kind->count, plural(kind->count));
+	say_chunk(failure, kind);
+	buf_printf(failure->why, "%s, and there is room for %u",
+		exclusive && !trial->scatter ? " on empty nodes" : "", held);
+	return true;
+}
+
+static void
+say_together(const struct failure *failure)
+{
+	const struct trial *trial = failure->trial;
+	const struct request *request = &trial->shape->request;
+	uint32_t held = trial_capacity(trial, failure->nodes, failure->count);
+
+	if (trial->gave_up)
+		buf_printf(failure->why,
+			"no placement was found in %d steps: ask for fewer kinds of chunk",
+			SEARCH_STEPS_MAX);
+	else if (trial->fluid && held < trial->demand.units)
+		buf_printf(failure->why, "needs room for %u processes, and there is room for %u",
+			trial->demand.units, held);
+	else if (trial->pack)
+		buf_printf(failure->why, "no one node has room for all of it (%.0f cores, packed)",
+			trial->demand.floor.total[CORES]);
+	else if (trial->fluid)
+		buf_printf(failure->why, "%u processes cannot be spread evenly over %u to %u nodes",
+			trial->demand.units, request->terms->count, request->max_nodes);
+	else if (trial->scatter && failure->count < trial->demand.units)
+		buf_printf(failure->why, "needs %u nodes, and there are %u", trial->demand.units,
+			failure->count);
+	else
+		buf_puts(failure->why,
+			"there is room for each kind of chunk, but not for all at once");
+}
+
+/* The chunks would fit but for the groups of their terms. */
+static void
+say_term_groups(const struct failure *failure)
+{
+	const struct request *request = &failure->trial->shape->request;
+	struct buf labels = { 0 };
+
+	for (size_t i = 0; i < request->term_count; i++)
+		if (request->terms[i].group != NULL &&
+			!list_has(buf_text(&labels), request->terms[i].group))
+			buf_join(&labels, ',', request->terms[i].group);
+	buf_printf(failure->why, "the sets of %s have no room for each term in one of them",
+		buf_text(&labels));
+	buf_free(&labels);
+}
+
+static void
+say_closed(const struct failure *failure)
+{
+	uint32_t closed = 0;
+
+	for (uint32_t i = 0; i < failure->count; i++) {
+		const struct node *node =
+			state_node(failure->trial->placer->state, failure->nodes[i]);
+
+		closed += !node->up ||
+			(node->drained &&
+				(node->drain_at < failure->trial->until ||
+					failure->trial->view->nodes[failure->nodes[i]].locks > 0));
+	}
+	if (closed > 0)
+		buf_printf(failure->why, " (%u node%s down or drained)", closed,
+			closed == 1 ? " is" : "s are");
+}
+
+static void
+say_shortfall(struct trial *trial, const uint32_t *nodes, uint32_t count, struct buf *why)
+{
+	struct failure failure = { trial, nodes, count, trial->view == trial->placer->idle, why };
+	bool grouped = trial->within != NULL;
+	uint32_t k = 0;
+
+	trial->within = NULL;
+	trial->steps = 0;
+	while (k < trial->demand.count && !say_too_few(&failure, &trial->demand.kinds[k]))
+		k++;
+	if (k == trial->demand.count && !trial->gave_up && grouped &&
+		trial_fit(trial, nodes, count))
+		say_term_groups(&failure);
+	else if (k == trial->demand.count)
+		say_together(&failure);
+	if (!failure.idle)
+		say_closed(&failure);
+}
+
+/* Of the sets that could ever hold the job, or else of all, the one that comes nearest. */
+static const struct pset *
+nearest_set(struct trial *trial)
+{
+	const struct grouping *grouping = &trial->shape->grouping;
+	const struct pset *nearest = NULL;
+	int64_t best = -1;
+
+	for (uint32_t i = 0; i < grouping->pool->count; i++) {
+		const struct pset *set = grouping->pool->sets[i];
+		struct trial idle = *trial;
+		int64_t score;
+
+		if (!grouping_allows(grouping, set))
+			continue;
+		idle.view = trial->placer->idle;
+		idle.also = NULL;
+		idle.until = 0;
+		score = trial_capacity(trial, set->nodes, set->count);
+		if (score + AMOUNT_MAX <= best)
+			continue;
+		if (trial_capacity(&idle, set->nodes, set->count) == trial->demand.units)
+			score += AMOUNT_MAX;
+		if (score > best || (score == best && score < AMOUNT_MAX)) {
+			best = score;
+			nearest = set;
+		}
+	}
+	return nearest;
+}
+
+static void
+explain_start(struct trial *trial, struct shape *shape, struct buf *why)
+{
+	const struct pset *all = shape->all, *set;
+	const char *keys = shape->grouping.pool->keys;
+	bool idle = trial->view == trial->placer->idle;
+	struct trial plain = *trial;
+
+	plain.within = NULL;
+	if (*keys == '\0' ||
+		((idle || shape_spans(trial->placer, shape)) &&
+			!trial_attempt(trial, all->nodes, all->count))) {
+		if (*keys == '\0' && idle)
+			trial_attempt(trial, all->nodes, all->count);
+		say_shortfall(trial, all->nodes, all->count, why);
+	} else if ((set = nearest_set(&plain)) == NULL) {
+		buf_printf(why, "no node has the label %s", keys);
+	} else {
+		buf_printf(why,
+			idle ? "it fits in no set of %s, and may not span %s; in %s, "
+			     : "no set of %s has room%s; in %s, ",
+			keys,
+			!idle                              ? ""
+				: shape->grouping.may_span ? "other nodes"
+							   : "sets",
+			set->name);
+		if (idle)
+			trial_attempt(trial, set->nodes, set->count);
+		say_shortfall(trial, set->nodes, set->count, why);
+	}
+}
+
+void
+place_explain(struct placer *placer, const struct ask *ask, struct buf *why)
+{
+	const struct pset *within[TERMS_MAX];
+	struct trial trial;
+	struct kind kind;
+
+	if (ask->shape->fault != NULL) {
+		buf_puts(why, ask->shape->fault);
+		return;
+	}
+	trial = trial_begin(placer, ask, within);
+	if (ask->run == NULL) {
+		explain_start(&trial, ask->shape, why);
+		return;
+	}
+	if (ask->run->pset != 0)
+		buf_printf(why, "in %s, ", state_text(placer->state, ask->run->pset));
+	buf_puts(why, "beyond the nodes that it has, ");
+	say_shortfall(&trial, placer->site.nodes, trial_begin_growth(&trial, ask, &kind), why);
+}
+
+int
+place_admit(struct placer *placer, const struct ask *ask, struct error *e)
+{
+	struct ask idle = { ask->shape, placer->idle, .run = ask->run, .least = ask->least };
+	struct buf why = { 0 };
+
+	if (ask->run != NULL ? place(placer, &idle, NULL) : place_possible(placer, ask->shape))
+		return 0;
+	place_explain(placer, &idle, &why);
+	error_write(e, "", "%s", buf_text(&why));
+	buf_free(&why);
+	return -1;
+}
+
+enum set_fit
+place_judge(struct placer *placer, const struct ask *ask, const struct pset *set, struct buf *why)
+{
+	const struct ask asks[] = { { .shape = ask->shape, .view = placer->idle }, *ask };
+	const struct pset *within[TERMS_MAX];
+
+	if (ask->shape->fault != NULL || !grouping_allows(&ask->shape->grouping, set)) {
+		buf_puts(why,
+			ask->shape->fault != NULL ? ask->shape->fault
+						  : "nodes that lack the label are not a set");
+		return FITS_NEVER;
+	}
+	for (size_t i = 0; i < COUNT(asks); i++) {
+		struct trial trial = trial_begin(placer, &asks[i], within);
+
+		if (!trial_attempt(&trial, set->nodes, set->count)) {
+			say_shortfall(&trial, set->nodes, set->count, why);
+			return i == 0 ? FITS_NEVER : FITS_LATER;
+		}
+	}
+	return FITS_NOW;
+}

@@ -1,0 +1,304 @@
+/* What the placer knows of the site: each queue's nodes, and the sets cut from them. */
+#include "base/hostlist.h"
+#include "model/settings.h"
+#include "sched/placer.h"
+
+/* A watching scheduler meets ever more shapes, so past this many it starts afresh. */
+enum { SHAPES_KEPT = 250000 };
+
+/* One node's place in one set. */
+struct entry {
+	const char *key, *value;
+	uint32_t node;
+	bool has_gpus;
+};
+
+static void
+site_forget(struct site_memory *site)
+{
+	pool_free(&site->pool);
+	free(site->sets);
+	free(site->shapes);
+	free(site->picks);
+	free(site->shares);
+}
+
+static void
+site_learn(struct placer *placer)
+{
+	const struct state *state = placer->state;
+	struct site_memory *site = &placer->site;
+	uint32_t nodes = state_node_count(state);
+
+	*site = (struct site_memory){
+		.stamp = state->root.site_stamp,
+		.node_count = nodes,
+		.amount_count = FIRST_RESOURCE,
+		.only_explicit = setting_number(state, "scheduler.only_explicit_psets"),
+		.do_not_span = setting_number(state, "scheduler.do_not_span_psets"),
+		.picks = xreallocarray(NULL, nodes, sizeof *site->picks),
+		.shares = xreallocarray(NULL, nodes, sizeof *site->shares),
+	};
+	site->memberships = pool_alloc(&site->pool, nodes, sizeof *site->memberships);
+	site->nodes = pool_alloc(&site->pool, nodes, sizeof *site->nodes);
+	for (uint32_t i = 0; i < RESOURCES_MAX; i++)
+		if (state->root.resources[i] != 0)
+			site->amount_count = FIRST_RESOURCE + i + 1;
+	view_idle(placer->idle);
+}
+
+struct placer *
+placer_new(const struct state *state)
+{
+	struct placer *placer = xcalloc(1, sizeof *placer);
+
+	placer->state = state;
+	placer->idle = view_new(placer);
+	site_learn(placer);
+	return placer;
+}
+
+void
+placer_sync(struct placer *placer, const struct state *state)
+{
+	placer->state = state;
+	if (placer->site.stamp != state->root.site_stamp ||
+		placer->site.node_count != state_node_count(state) ||
+		placer->site.shape_count > SHAPES_KEPT) {
+		site_forget(&placer->site);
+		site_learn(placer);
+	}
+}
+
+void
+placer_free(struct placer *placer)
+{
+	if (placer == NULL)
+		return;
+	for (struct view *view = placer->views, *next; view != NULL; view = next) {
+		next = view->next;
+		free(view->nodes);
+		free(view->usable);
+		free(view->summaries);
+		free(view);
+	}
+	site_forget(&placer->site);
+	buf_free(&placer->pset);
+	free(placer);
+}
+
+/* Sets the mark of each node that the queue names. False if it has no list of nodes. */
+static bool
+mark_named(const struct state *state, const char *queue, bool *marks, bool mark)
+{
+	const char *list = queue_text(state, queue, "nodes");
+	struct pool pool = { 0 };
+	struct words names = { 0 };
+	struct error ignored; /* the list was checked when it was loaded */
+
+	if (empty(list))
+		return false;
+	hostlist_expand(&names, &pool, list, &ignored);
+	for (size_t i = 0; i < names.count; i++) {
+		const struct node *node = node_find(state, names.word[i]);
+
+		if (node != NULL && node->configured)
+			marks[node_row(state, node)] = mark;
+	}
+	pool_free(&pool);
+	return true;
+}
+
+static void
+mark_configured(const struct state *state, bool *marks)
+{
+	for (uint32_t i = 0; i < state_node_count(state); i++)
+		marks[i] = state_node(state, i)->configured;
+}
+
+/* A queue that names no nodes has those that no other names, or all if that leaves none. */
+static void
+mark_queue(struct placer *placer, const char *queue, bool *marks)
+{
+	const struct state *state = placer->state;
+	struct words queues;
+
+	if (mark_named(state, queue, marks, true))
+		return;
+	mark_configured(state, marks);
+	queues = words_split(&placer->site.pool, setting_text(state, "queues"), ",");
+	for (size_t i = 0; i < queues.count; i++)
+		mark_named(state, queues.word[i], marks, false);
+	if (memchr(marks, true, placer->site.node_count) == NULL)
+		mark_configured(state, marks);
+}
+
+struct queue_site *
+queue_site(struct placer *placer, const char *queue)
+{
+	struct site_memory *site = &placer->site;
+	struct queue_site *known;
+	const char *keys;
+
+	queue = queue != NULL ? queue : "*";
+	for (known = site->queues; known != NULL; known = known->next)
+		if (same(known->name, queue))
+			return known;
+	if (empty(keys = queue_text(placer->state, queue, "node_group_key")))
+		keys = setting_text(placer->state, "scheduler.node_group_key");
+	known = pool_alloc(&site->pool, 1, sizeof *known);
+	known->name = pool_strdup(&site->pool, queue);
+	known->keys = pool_strdup(&site->pool, keys != NULL ? keys : "");
+	known->has = pool_alloc(&site->pool, site->node_count, sizeof *known->has);
+	known->next = site->queues;
+	if (same(queue, "*"))
+		mark_configured(placer->state, known->has);
+	else
+		mark_queue(placer, queue, known->has);
+	return site->queues = known;
+}
+
+const bool *
+queue_nodes(struct placer *placer, const char *queue)
+{
+	return queue_site(placer, queue)->has;
+}
+
+struct words
+node_label(const struct state *state, uint32_t node, const char *key, struct pool *pool)
+{
+	const char *at = state_text(state, state_node(state, node)->labels), *value;
+	struct words values = { 0 };
+
+	for (const char *end; *at != '\0'; at = end + (*end == ',')) {
+		end = strchrnul(at, ',');
+		if ((value = text_after(at, key)) != NULL && *value++ == '=' && value < end)
+			words_add(&values, pool, pool_strndup(pool, value, end - value));
+	}
+	if (values.count == 0 && same(key, "host"))
+		words_add(&values, pool, pool_strdup(pool, node_name(state, node)));
+	return values;
+}
+
+static int
+entry_compare_sets(const struct entry *a, const struct entry *b)
+{
+	int order = a->key == b->key ? 0 : strcmp(a->key, b->key);
+
+	return order != 0 || a->value == b->value ? order : strcmp(a->value, b->value);
+}
+
+static int
+entry_compare(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+	int order = entry_compare_sets(a, b);
+
+	if (order != 0)
+		return order;
+	return a->has_gpus != b->has_gpus ? a->has_gpus - b->has_gpus : (int)a->node - (int)b->node;
+}
+
+/* Equal sets keep the order of their first nodes. */
+static int
+set_compare(const void *left, const void *right)
+{
+	const struct pset *a = *(struct pset *const *)left, *b = *(struct pset *const *)right;
+
+	if (a->cores != b->cores)
+		return a->cores < b->cores ? -1 : 1;
+	if (a->mem != b->mem)
+		return a->mem < b->mem ? -1 : 1;
+	return a->nodes[0] != b->nodes[0] ? (int)a->nodes[0] - (int)b->nodes[0]
+					  : strcmp(a->name, b->name);
+}
+
+static struct pset *
+set_make(struct placer *placer, const struct entry *first, size_t count)
+{
+	struct site_memory *site = &placer->site;
+	struct pset *set = pool_alloc(&site->pool, 1, sizeof *set);
+
+	set->number = site->set_count;
+	*PUSH(site->sets, site->set_count) = set;
+	set->key = first->key;
+	set->value = first->value;
+	set->unlabelled = *set->key != '\0' && *set->value == '\0';
+	set->name = *set->key == '\0' ? ""
+				      : pool_printf(&site->pool, "%s=%s", set->key,
+						set->unlabelled ? "\"\"" : set->value);
+	set->nodes = pool_alloc(&site->pool, count, sizeof *set->nodes);
+	for (const struct entry *entry = first; entry < first + count; entry++) {
+		const struct node *node = state_node(placer->state, entry->node);
+		struct membership *membership;
+
+		if (entry > first && entry->node == entry[-1].node)
+			continue;
+		membership = pool_alloc(&site->pool, 1, sizeof *membership);
+		*membership = (struct membership){ set, site->memberships[entry->node] };
+		site->memberships[entry->node] = membership;
+		set->nodes[set->count++] = entry->node;
+		set->cores += node->has.cores;
+		set->mem += node->has.mem;
+	}
+	return set;
+}
+
+static void
+pool_fill(struct placer *placer, struct pset_pool *pool, const bool *has)
+{
+	struct pool *memory = &placer->site.pool;
+	struct words keys = words_split(memory, pool->keys, ",");
+	struct entry *entries = NULL;
+	size_t count = 0;
+
+	for (size_t k = 0; k < MAX(keys.count, 1); k++) {
+		const char *key = k < keys.count ? keys.word[k] : "";
+
+		for (uint32_t node = 0; node < placer->site.node_count; node++) {
+			struct words values = node_label(placer->state, node, key, memory);
+
+			for (size_t v = 0; has[node] && v < MAX(values.count, 1); v++)
+				*PUSH(entries, count) = (struct entry){ key,
+					v < values.count ? values.word[v] : "", node,
+					state_node(placer->state, node)->has.gpus > 0 };
+		}
+	}
+	if (count == 0)
+		return;
+	qsort(entries, count, sizeof *entries, entry_compare);
+	pool->sets = pool_alloc(memory, count, sizeof *pool->sets);
+	for (size_t first = 0, end = 1; first < count; first = end++) {
+		while (end < count && entry_compare_sets(&entries[first], &entries[end]) == 0)
+			end++;
+		pool->sets[pool->count++] = set_make(placer, &entries[first], end - first);
+	}
+	qsort(pool->sets, pool->count, sizeof *pool->sets, set_compare);
+	free(entries);
+}
+
+const struct pset_pool *
+pset_pool(struct placer *placer, const char *queue, const char *keys)
+{
+	struct queue_site *site = queue_site(placer, queue);
+	struct pset_pool *pool;
+
+	for (pool = site->pools; pool != NULL; pool = pool->next)
+		if (same(pool->keys, keys))
+			return pool;
+	pool = pool_alloc(&placer->site.pool, 1, sizeof *pool);
+	pool->keys = pool_strdup(&placer->site.pool, keys);
+	pool->next = site->pools;
+	pool_fill(placer, pool, site->has);
+	return site->pools = pool;
+}
+
+bool
+pset_has(const struct placer *placer, const struct pset *set, uint32_t node)
+{
+	const struct membership *membership = placer->site.memberships[node];
+
+	while (membership != NULL && membership->set != set)
+		membership = membership->next;
+	return membership != NULL;
+}
