@@ -116,11 +116,9 @@ resize_return_cores(struct spool *spool, uint64_t run, const char *node, uint32_
 	struct resize *resize, struct error *e)
 {
 	struct record record = { .type = RECORD_SHRINK, .run = run, .node = node, .count = count };
-	const struct state *state = &spool->state;
 
 	if (node == NULL)
-		record.node = node_name(
-			state, state_share(state, run_find(state, run)->first_share)->node);
+		record.node = node_name(&spool->state, run_find(&spool->state, run)->head);
 	return send_shrink(spool, &record, resize, e);
 }
 

@@ -2,7 +2,7 @@
 #include "base/terminal.h"
 #include "client/target.h"
 
-#define REDRAW_INTERVAL (100 * MILLISECOND)
+#define REDRAW_INTERVAL (200 * MILLISECOND)
 #define REST_MAX SECOND
 /* A waiter may be late by this fraction of the time that it has waited. */
 enum { PATIENCE = 50 };
@@ -15,27 +15,29 @@ draw_progress(FILE *stream, const struct state *state, const struct ids *ids, us
 
 	buf_printf(&note, "in %s: ", duration_text(waited - waited % SECOND).text);
 	tally_describe(&note, &tally);
-	if (tally.tasks > 1)
-		progress_show(stream, tally.ended, tally.tasks, note.data);
+	progress_show(stream, tally.ended, tally.tasks, note.data);
 	buf_free(&note);
 }
 
-/* Moves *next past the ids that have ended. 1 if the wait is over, else 0. */
+/*
+ * Drops ended ids from the back: the last job tends to end last, so it is the one to listen
+ * for. Returns 1 if the wait is over, else 0.
+ */
 static int
-advance(const struct state *state, const struct ids *ids, bool any, size_t *next, struct error *e)
+advance(const struct state *state, const struct ids *ids, bool any, size_t *left, struct error *e)
 {
-	for (size_t i = *next; i < ids->count; i++) {
+	for (size_t i = *left; i > 0; i--) {
 		struct target target;
 		bool ended;
 
-		if (target_find(state, ids->id[i], &target, e) == -1)
+		if (target_find(state, ids->id[i - 1], &target, e) == -1)
 			return -1;
 		ended = job_state_final(target_state(state, &target));
 		if (ended == any)
 			return ended;
-		*next += ended;
+		*left -= ended;
 	}
-	return *next == ids->count;
+	return *left == 0;
 }
 
 static void
@@ -71,38 +73,47 @@ conclude(const struct state *state, const struct ids *ids, struct waiting *waiti
 	return target_status(state, &decisive);
 }
 
+/* Sleeps until there may be news of the ids that are left, or for at most so long. */
+static void
+doze(struct spool *spool, const struct ids *ids, size_t left, bool any, usec_t waited, usec_t most)
+{
+	bool several = any && left > 1;
+	usec_t before = clock_steady();
+
+	spool->awaited = ids->id[left - 1].job;
+	spool_wait(spool, several ? BELL_JOURNAL : BELL_END, NULL, 0, most, NULL);
+	/* These bells ring for much that ends no wait, so the news is let pile up a little. */
+	if (several || job_find(&spool->state, spool->awaited)->waiting > 1)
+		clock_sleep(before + MIN(MIN(waited / PATIENCE, REST_MAX), most) - clock_steady());
+}
+
 int
 jobs_wait(struct spool *spool, const struct ids *ids, struct waiting *waiting, struct error *e)
 {
 	bool drawing = waiting->progress != NULL && terminal_of(waiting->progress).present;
-	usec_t begun = clock_steady(), looked = begun, drawn = begun;
+	usec_t begun = clock_steady(), drawn = 0, waited;
+	size_t left = ids->count;
 	struct target target;
-	size_t next = 0;
 	int over;
 
 	for (size_t i = 0; i < ids->count; i++)
 		if (target_find(&spool->state, ids->id[i], &target, e) == -1)
 			return -1;
-	while ((over = advance(&spool->state, ids, waiting->any, &next, e)) == 0) {
-		usec_t now = clock_steady(), left = begun + waiting->timeout - now;
-		usec_t rest = MIN((now - begun) / PATIENCE, REST_MAX);
-
-		if (left <= 0)
-			break;
-		if (drawing && now - drawn >= REDRAW_INTERVAL)
-			draw_progress(waiting->progress, &spool->state, ids, (drawn = now) - begun);
-		spool_wait(spool, BELL_JOURNAL, NULL, 0, drawing ? MIN(left, SECOND) : left, NULL);
-		clock_sleep(MIN(looked + rest, begun + waiting->timeout) - clock_steady());
-		looked = clock_steady();
+	drawing = drawing && tally_of(&spool->state, ids).tasks > 1;
+	while ((over = advance(&spool->state, ids, waiting->any, &left, e)) == 0 &&
+		(waited = clock_steady() - begun) < waiting->timeout) {
+		if (drawing && waited - drawn >= REDRAW_INTERVAL)
+			draw_progress(waiting->progress, &spool->state, ids, drawn = waited);
+		doze(spool, ids, left, waiting->any, waited,
+			MIN(waiting->timeout - waited, drawing ? REDRAW_INTERVAL : FOREVER));
 		if ((over = spool_sync(spool, e)) == -1)
 			break;
 	}
-	if (drawn != begun)
+	if (drawn != 0)
 		progress_clear(waiting->progress);
-	if (over == 0)
-		error_write(&waiting->why, "", "job %s has not ended after %s",
-			id_text(ids->id[next]).text, duration_text(waiting->timeout).text);
-	return over == 1    ? conclude(&spool->state, ids, waiting, e)
-		: over == 0 ? STATUS_TIMED_OUT
-			    : -1;
+	if (over != 0)
+		return over == 1 ? conclude(&spool->state, ids, waiting, e) : -1;
+	error_write(&waiting->why, "", "job %s has not ended after %s",
+		id_text(ids->id[left - 1]).text, duration_text(waiting->timeout).text);
+	return STATUS_TIMED_OUT;
 }

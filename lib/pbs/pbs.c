@@ -109,7 +109,6 @@ pbs_time(usec_t when)
 
 struct acting {
 	const struct state *state;
-	enum record_type type;
 	enum pbs_code ignored, last;
 	pbs_complaint *complain;
 };
@@ -128,9 +127,9 @@ refused(void *context, struct job_id id, enum ruling ruling, const struct error 
 		code = PBS_FORBIDDEN;
 	else if (code == PBS_OK && job_state_final(target_state(state, &target)))
 		code = PBS_FINISHED;
-	else if (code == PBS_OK && (ruling != TOO_LATE || acting->type == RECORD_SIGNAL))
+	else if (code == PBS_OK && ruling != TOO_LATE)
 		code = PBS_BAD_STATE;
-	/* What is left is a job that is already cancelled, held or released. */
+	/* What is left is a job that is just ending by itself. */
 	if (code == PBS_OK || code == acting->ignored)
 		return;
 	acting->last = pbs_error(&why, code, pbs_id(state, id).text);
@@ -141,7 +140,7 @@ enum pbs_code
 pbs_act(struct spool *spool, const struct record *model, const struct ids *ids,
 	enum pbs_code ignored, pbs_complaint *complain)
 {
-	struct acting acting = { &spool->state, model->type, ignored, PBS_OK, complain };
+	struct acting acting = { &spool->state, ignored, PBS_OK, complain };
 	struct error e;
 
 	if (jobs_act(spool, model, ids, refused, &acting, &e) == 0)
