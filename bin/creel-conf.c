@@ -1,0 +1,209 @@
+#include "base/choice.h"
+#include "base/people.h"
+#include "base/table.h"
+#include "cli.h"
+#include "site/config.h"
+#include "site/import.h"
+#include "site/override.h"
+#include "site/value.h"
+
+static const char help[] =
+	"usage: creel-conf check [FILE]    validate FILE, or the spool's cluster.yaml\n"
+	"       creel-conf load [FILE]     put it in force now\n"
+	"       creel-conf get [KEY]       show one value, or a section or all with origins\n"
+	"       creel-conf set KEY VALUE   change a setting, until cluster.yaml next changes it\n"
+	"       creel-conf unset KEY       go back to what cluster.yaml says\n"
+	"       creel-conf import FILE...  print a cluster.yaml made from saved output of\n"
+	"                                  pbsnodes -a and qmgr -c 'print server'\n"
+	"\n"
+	"For get:\n" TABLE_HELP;
+
+enum verb { CHECK, LOAD, GET, SET, UNSET, IMPORT };
+
+static const struct {
+	int least, most;
+} operand_counts[] = { { 0, 1 }, { 0, 1 }, { 0, 1 }, { 2, 2 }, { 1, 1 }, { 1, INT_MAX } };
+
+enum field { FIELD_KEY, FIELD_VALUE, FIELD_ORIGIN, FIELD_BY, FIELD_AT };
+
+struct row {
+	const struct state *state;
+	const char *key;
+	struct people people;
+};
+
+static void
+write_field(struct table *table, int field, void *context)
+{
+	struct row *row = context;
+	const struct setting *setting = setting_find(row->state, row->key);
+	const char *value = setting_text(row->state, row->key);
+	bool set = setting != NULL && setting->set, in_file = setting != NULL && setting->in_file;
+	struct buf shown = { 0 };
+
+	if (field == FIELD_KEY) {
+		cell_text(table, row->key);
+	} else if (field == FIELD_VALUE && value != NULL) {
+		value_show(&shown, setting_rule(row->key), value);
+		cell_text(table, buf_text(&shown));
+	} else if (field == FIELD_ORIGIN) {
+		cell_text(table, set ? "set" : in_file ? CLUSTER_FILE : "default");
+	} else if (field == FIELD_BY && set) {
+		cell_text(table, people_name(&row->people, setting->set_by));
+	} else if (field == FIELD_AT && set) {
+		cell_time(table, setting->set_at);
+	}
+	buf_free(&shown);
+}
+
+static struct words
+keys_of_section(const struct state *state, const char *section, struct pool *pool)
+{
+	struct words all = setting_keys(state, pool), keys = { 0 };
+
+	for (size_t i = 0; i < all.count; i++) {
+		const char *rest = section != NULL ? text_after(all.word[i], section) : "";
+
+		if (rest != NULL && (*rest == '.' || *rest == '\0'))
+			words_add(&keys, pool, all.word[i]);
+	}
+	return keys;
+}
+
+static int
+get(struct spool *spool, const char *typed, struct table_options options, struct error *e)
+{
+	static const char *const fields[] = { "key", "value", "origin", "by", "at" };
+	struct pool *pool = &spool->conf.pool;
+	struct words keys = keys_of_section(&spool->state, typed, pool);
+	struct row row = { .state = &spool->state };
+	struct table table;
+
+	if (keys.count == 0 && (typed = setting_resolve(row.state, typed, pool, e)) == NULL)
+		return -1;
+	if (keys.count == 0)
+		words_add(&keys, pool, typed);
+	if (keys.count == 1 && same(keys.word[0], typed) && !options.fields && !options.json)
+		options = (struct table_options){ .fields = "value", .no_header = true };
+	if (table_open(&table, stdout, fields, COUNT(fields), "all", &options, e) == -1)
+		misused("%s", e->text);
+	for (size_t i = 0; i < keys.count; i++) {
+		row.key = keys.word[i];
+		table_row(&table, write_field, &row);
+	}
+	table_close(&table);
+	people_free(&row.people);
+	return 0;
+}
+
+static int
+set(struct spool *spool, const char *typed, const char *value, struct error *e)
+{
+	const char *key = setting_resolve(&spool->state, typed, &spool->conf.pool, e);
+
+	return key == NULL ? -1 : setting_override(spool, key, value, e);
+}
+
+static int
+load(struct spool *spool, const char *file, struct error *e)
+{
+	struct config config = { 0 };
+	int rc = config_read(&config, &spool->conf, file, e);
+
+	if (rc == 0 && geteuid() == 0)
+		rc = spool_become_owner(spool, e);
+	if (rc == 0)
+		rc = (file != NULL ? config_install : config_load)(spool, &config, e);
+	if (rc == 1)
+		warnx("%s is in force until someone edits %s/" CLUSTER_FILE, file,
+			spool->conf.spool);
+	config_free(&config);
+	return rc;
+}
+
+static int
+check(const char *file, struct error *e)
+{
+	struct config config = { 0 };
+	struct conf conf;
+	int rc = conf_load(&conf, e) == -1 ? -1 : config_read(&config, &conf, file, e);
+	size_t nodes = config.cluster.node_count;
+
+	if (rc == 0 && isatty(STDERR_FILENO))
+		warnx("%s is valid: %zu node%s", file ?: CLUSTER_FILE, nodes,
+			nodes == 1 ? "" : "s");
+	config_free(&config);
+	conf_free(&conf);
+	return rc;
+}
+
+/* A result that needs mending is printed too. */
+static int
+import(char *files[], struct error *e)
+{
+	struct words left = { 0 };
+	struct dump dump = { 0 };
+	struct buf yaml = { 0 };
+	int rc = 0;
+
+	while (rc == 0 && *files != NULL)
+		rc = dump_read(&dump, *files++, e);
+	if (rc == 0)
+		rc = import_site(&dump, &yaml, &left, e);
+	fputs(buf_text(&yaml), stdout);
+	for (size_t i = 0; i < left.count && !isatty(STDOUT_FILENO); i++)
+		warnx("not carried over: %s", left.word[i]);
+	buf_free(&yaml);
+	dump_free(&dump);
+	return rc;
+}
+
+static int
+act_on_spool(enum verb verb, char *operands[], struct table_options options, struct error *e)
+{
+	struct spool spool;
+	int rc = spool_open(&spool, e);
+
+	if (rc == 0 && verb == LOAD)
+		rc = load(&spool, operands[0], e);
+	else if (rc == 0 && verb == GET)
+		rc = get(&spool, operands[0], options, e);
+	else if (rc == 0)
+		rc = set(&spool, operands[0], operands[1], e);
+	spool_close(&spool);
+	return rc;
+}
+
+int
+main(int argc, char *argv[])
+{
+	static const struct option options[] = { TABLE_OPTIONS, COMMON_OPTIONS };
+	static const char *const verbs[] = { "check", "load", "get", "set", "unset", "import" };
+	struct table_options table = { 0 };
+	int option, verb, count, rc;
+	char **operands;
+	struct error e;
+
+	/* After "set", a word such as -5 is a value. */
+	while ((optind >= argc || !same(argv[optind], "set") || argc - optind != 3) &&
+		(option = getopt_long(argc, argv, TABLE_LETTERS, options, NULL)) != -1)
+		if (!table_option(&table, option, optarg))
+			common_option(option, help);
+	if (optind == argc)
+		misused("say check, load, get, set, unset or import");
+	if ((verb = choice_parse("action", argv[optind], verbs, COUNT(verbs), &e)) == -1)
+		misused("%s", e.text);
+	operands = argv + optind + 1;
+	count = argc - optind - 1;
+	if (count < operand_counts[verb].least || count > operand_counts[verb].most)
+		misused("wrong number of arguments for %s", verbs[verb]);
+	if (verb == CHECK)
+		rc = check(operands[0], &e);
+	else if (verb == IMPORT)
+		rc = import(operands, &e);
+	else
+		rc = act_on_spool(verb, operands, table, &e);
+	if (rc == -1)
+		fail(&e);
+	return finish(EXIT_DONE);
+}
