@@ -38,13 +38,6 @@ best_first(const void *left, const void *right)
 	return (int)a->set->number - (int)b->set->number;
 }
 
-static bool
-may_hold(const struct trial *trial, const struct pset *set, const struct summary *floor)
-{
-	return view_may_hold(trial->view, set, floor) &&
-		(trial->also == NULL || view_may_hold(trial->also, set, floor));
-}
-
 /* Whether the set has the sums for all the terms that have been put in it. */
 static bool
 may_hold_terms(const struct trial *trial, const struct pset *set)
@@ -57,7 +50,7 @@ may_hold_terms(const struct trial *trial, const struct pset *set)
 			floor_add(&floor, kind);
 			floor.nodes += trial->scatter ? kind->count : 0;
 		}
-	return may_hold(trial, set, &floor);
+	return view_may_hold(trial->view, set, &floor);
 }
 
 /* Finds a set for each grouped term from this one on. Those without one yet may go anywhere. */
@@ -144,7 +137,8 @@ trial_choose(struct trial *trial)
 		const struct pset *set = grouping->pool->sets[i];
 		struct candidate next;
 
-		if (!grouping_allows(grouping, set) || !may_hold(trial, set, &trial->demand.floor))
+		if (!grouping_allows(grouping, set) ||
+			!view_may_hold(trial->view, set, &trial->demand.floor))
 			continue;
 		next = (struct candidate){ set, view_summary(trial->view, set), false, 0 };
 		next.holds = MIN(trial->most, next.free->nodes);
@@ -257,7 +251,7 @@ trial_span(struct trial *trial)
 	struct span span = { .trial = trial };
 	bool found;
 
-	if (!may_hold(trial, trial->shape->all, &trial->demand.floor))
+	if (!view_may_hold(trial->view, trial->shape->all, &trial->demand.floor))
 		return false;
 	span.candidates = xcalloc(grouping->pool->count, sizeof *span.candidates);
 	span.chosen = xcalloc(grouping->pool->count, sizeof *span.chosen);

@@ -21,15 +21,12 @@ trial_room(const struct trial *trial, uint32_t node, struct amounts *room)
 	const struct request *request = &trial->shape->request;
 	const struct node *row;
 
-	if (trial->view->usable[node] == 0 ||
-		(trial->also != NULL && trial->also->usable[node] == 0))
+	if (trial->view->usable[node] == 0)
 		return false;
 	row = state_node(trial->placer->state, node);
 	if (trial->until > 0 && row->drained && row->drain_at < trial->until)
 		return false;
 	*room = trial->view->nodes[node].free;
-	for (uint32_t i = 0; trial->also != NULL && i < trial->placer->site.amount_count; i++)
-		room->of[i] = MIN(room->of[i], trial->also->nodes[node].free.of[i]);
 	if (request->exclusive && room->of[CORES] < row->has.cores)
 		return false;
 	room->of[CHUNKS] = trial->scatter ? 1 : UNBOUNDED;

@@ -15,7 +15,6 @@ trial_begin(struct placer *placer, const struct ask *ask, const struct pset **wi
 		.placer = placer,
 		.shape = shape,
 		.view = ask->view,
-		.also = ask->also,
 		.until = ask->until,
 		.demand = shape->demand,
 		.fluid = shape->fluid,

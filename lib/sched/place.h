@@ -38,14 +38,15 @@ void view_copy(struct view *view, const struct view *from);
 void view_take(struct view *view, const struct share *share);
 void view_give(struct view *view, const struct share *share);
 void view_close(struct view *view, uint32_t node);
+/* Leaves on each node only the amounts that are free in the other view too. */
+void view_limit(struct view *view, const struct view *other);
 /* On all open nodes. */
 uint64_t view_free_cores(const struct view *view);
 
 struct ask {
 	struct shape *shape;
 	const struct view *view;
-	const struct view *also; /* if not NULL, the amounts must be free there too */
-	usec_t until;            /* keeps off nodes to be drained before then; 0 for none */
+	usec_t until; /* keeps off nodes to be drained before then; 0 for none */
 	/* To grow a run by least nodes or more, inside its sets. NULL to start a task. */
 	const struct run *run;
 	uint32_t least;

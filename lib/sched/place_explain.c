@@ -228,7 +228,6 @@ nearest_set(struct trial *trial)
 		if (!grouping_allows(grouping, set))
 			continue;
 		idle.view = trial->placer->idle;
-		idle.also = NULL;
 		idle.until = 0;
 		score = trial_capacity(trial, set->nodes, set->count);
 		if (score + AMOUNT_MAX <= best)

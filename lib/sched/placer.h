@@ -96,7 +96,7 @@ struct pick {
 struct trial {
 	struct placer *placer;
 	const struct shape *shape;
-	const struct view *view, *also;
+	const struct view *view;
 	usec_t until;
 	struct demand demand;
 	bool fluid, scatter, pack;

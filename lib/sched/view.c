@@ -175,6 +175,21 @@ view_close(struct view *view, uint32_t node)
 	view_take(view, &(struct share){ .node = node, .exclusive = true });
 }
 
+void
+view_limit(struct view *view, const struct view *other)
+{
+	view_reset(view);
+	for (uint32_t node = 0; node < view->node_count; node++) {
+		struct vacancy *vacancy = &view->nodes[node];
+
+		for (uint32_t i = 0; i < view->placer->site.amount_count; i++)
+			vacancy->free.of[i] =
+				MIN(vacancy->free.of[i], other->nodes[node].free.of[i]);
+		vacancy->locks = MAX(vacancy->locks, other->nodes[node].locks);
+		view_count(view, node, 1);
+	}
+}
+
 uint64_t
 view_free_cores(const struct view *view)
 {
