@@ -52,6 +52,11 @@ lay_terms(struct description *job, struct error *e)
 		request->terms = pool_alloc(&job->pool, 1, sizeof *request->terms);
 		request->term_count = 1;
 		request->by_node = true;
+	} else if (request->by_node && request->terms->count == 1 && request->max_nodes == 0 &&
+		description_given(job, "processes")) {
+		/* One node was most likely the default, which must not bind the new number. */
+		request->terms->count = 0;
+		request->arrangement = ARRANGE_FREE;
 	}
 	if (nodes) {
 		request->terms->count = job->nodes;
