@@ -81,10 +81,11 @@ get(struct spool *spool, const char *typed, struct table_options options, struct
 
 	if (keys.count == 0 && (typed = setting_resolve(row.state, typed, pool, e)) == NULL)
 		return -1;
-	if (keys.count == 0)
-		words_add(&keys, pool, typed);
-	if (keys.count == 1 && same(keys.word[0], typed) && !options.fields && !options.json)
-		options = (struct table_options){ .fields = "value", .no_header = true };
+	if (typed != NULL && setting_rule(typed) != NULL) {
+		keys = words_split(pool, typed, "");
+		if (options.fields == NULL && !options.json)
+			options = (struct table_options){ .fields = "value", .no_header = true };
+	}
 	if (table_open(&table, stdout, fields, COUNT(fields), "all", &options, e) == -1)
 		misused("%s", e->text);
 	for (size_t i = 0; i < keys.count; i++) {
