@@ -13,7 +13,7 @@ struct machine {
 	struct processor {
 		uint32_t cpu; /* the kernel's number */
 		uint32_t core;
-	} *processors;
+	} * processors;
 	size_t processor_count; /* 0 if hwloc was told to describe another machine */
 };
 

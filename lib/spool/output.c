@@ -1,33 +1,73 @@
 #include "spool/output.h"
+#include "base/units.h"
+#include "model/job.h"
 
-char *
-output_expand(struct pool *pool, const char *pattern, uint32_t job, uint32_t task, const char *name)
+enum { WIDTH_MAX = 20 };
+
+/* Adds what one letter stands for. False if it stands for nothing. */
+static bool
+add_field(struct buf *path, char letter, int width, const struct output_name *name)
+{
+	if (letter == 'j' || letter == 'a')
+		buf_printf(path, "%0*u", width, letter == 'j' ? name->job : name->task);
+	else if (letter == 'x')
+		for (const char *at = name->name; *at != '\0'; at++)
+			buf_putc(path, *at == '/' ? '_' : *at);
+	else if (letter == 'N' && name->node != NULL)
+		buf_puts(path, name->node);
+	else if (letter == '%')
+		buf_putc(path, '%');
+	else
+		return false;
+	return true;
+}
+
+static char *
+expand(struct pool *pool, const char *pattern, const struct output_name *name)
 {
 	struct buf path = { 0 };
 
 	for (const char *at = pattern; *at != '\0'; at++) {
-		if (at[0] != '%' || at[1] == '\0' || strchr("jax%", at[1]) == NULL)
-			buf_putc(&path, *at);
-		else if (*++at == '%')
-			buf_putc(&path, '%');
-		else if (*at != 'x')
-			buf_number(&path, *at == 'j' ? job : task);
+		const char *letter = at + 1;
+		uint64_t width = 0;
+
+		if (*at == '%')
+			digits_scan(&letter, &width);
+		if (*at == '%' && add_field(&path, *letter, MIN(width, WIDTH_MAX), name))
+			at = letter;
 		else
-			for (const char *letter = name; *letter != '\0'; letter++)
-				buf_putc(&path, *letter == '/' ? '_' : *letter);
+			buf_putc(&path, *at);
 	}
 	return buf_keep(&path, pool);
+}
+
+char *
+output_expand(struct pool *pool, const char *pattern, uint32_t job, uint32_t task, const char *name)
+{
+	return expand(pool, pattern, &(struct output_name){ job, task, .name = name });
+}
+
+char *
+output_file(struct pool *pool, const struct output_name *name, const struct body *body,
+	bool error_stream)
+{
+	const char *pattern = error_stream && body->error != NULL ? body->error : body->output;
+	char *path;
+
+	if (pattern == NULL)
+		pattern = name->array ? "creel-%j.%a.out" : "creel-%j.out";
+	path = expand(pool, pattern, name);
+	return *path == '/' ? path : pool_printf(pool, "%s/%s", body->directory, path);
 }
 
 char *
 output_path(struct pool *pool, const struct state *state, const struct job *job, uint32_t task,
 	const struct body *body, bool error_stream)
 {
-	const char *pattern = error_stream && body->error != NULL ? body->error : body->output;
-	char *path;
+	int64_t position = task_position(state, job, task);
+	const struct run *run = position != -1 ? task_run(state, job, position) : NULL;
+	struct output_name name = { job->id, task, job->array != 0, state_text(state, job->name),
+		run != NULL ? node_name(state, run->head) : NULL };
 
-	if (pattern == NULL)
-		pattern = job->array ? "creel-%j.%a.out" : "creel-%j.out";
-	path = output_expand(pool, pattern, job->id, task, state_text(state, job->name));
-	return *path == '/' ? path : pool_printf(pool, "%s/%s", body->directory, path);
+	return output_file(pool, &name, body, error_stream);
 }

@@ -4,10 +4,20 @@
 
 #include "spool/body.h"
 
-/* Expands %j (the job), %a (the task), %x (the job's name) and %%. Others stay as they are. */
+/* All that tells one task's files from another's. */
+struct output_name {
+	uint32_t job, task;
+	bool array;
+	const char *name;
+	const char *node; /* where its command runs, for %N; NULL if that is not yet known */
+};
+
+/* Expands %j (the job), %a (the task), either padded as in %4a, %x (the name) and %%. */
 char *output_expand(
 	struct pool *pool, const char *pattern, uint32_t job, uint32_t task, const char *name);
 /* The absolute path of a task's standard output, or of its standard error. */
+char *output_file(struct pool *pool, const struct output_name *name, const struct body *body,
+	bool error_stream);
 char *output_path(struct pool *pool, const struct state *state, const struct job *job,
 	uint32_t task, const struct body *body, bool error_stream);
 

@@ -1,0 +1,51 @@
+/* What a node's daemon has on its own host. */
+#ifndef CREEL_NODE_HOST_H
+#define CREEL_NODE_HOST_H
+
+#include "node/hardware.h"
+#include "spool/spool.h"
+
+/* The memory that ps(1) shows as a process's command line. */
+struct title {
+	char *text;
+	size_t room;
+};
+
+struct host {
+	const char *node;
+	struct title title;
+	struct machine machine;
+
+	int dir;     /* the node's logbooks */
+	int current; /* a file in it, which the next daemon replaces */
+	/*
+	 * "BOOT-ID/TOKEN". It lasts as long as the boot and the logbooks do, so under one
+	 * incarnation a run with no logbook has certainly not been started.
+	 */
+	const char *incarnation;
+	const char *tmp, *cgroup; /* where each run gets a directory, and a group or NULL */
+	struct pool pool;
+};
+
+/* node, title and machine are set already, and outlast host_close. */
+int host_open(struct host *host, const struct spool *spool, struct error *e);
+void host_close(struct host *host);
+/* Whether no other daemon has since opened this node's logbooks. */
+bool host_current(const struct host *host);
+/* Whether another node that is up runs on this host too, so that its cores are not real. */
+bool host_shared(const struct host *host, const struct state *state);
+
+/*
+ * A daemon started as root acts on the host as root, and on the spool as its owner. These
+ * switch between the two, and do nothing for any other.
+ */
+void act_on_host(const struct spool *spool);
+void act_on_spool(const struct spool *spool);
+
+/*
+ * For a forked child that may outlive the daemon: leaves its session, directory and files
+ * but for one, and takes a name of its own. Returns the new number of that file, if any.
+ */
+int host_detach(const struct host *host, int keep, const char *name, const char *detail);
+
+#endif

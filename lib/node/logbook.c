@@ -1,0 +1,244 @@
+#include <errno.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "node/logbook.h"
+
+static const char *const verbs[ENTRY_KINDS] = { "job", "role", "cgroup", "daemon", "limit", "share",
+	"go", "errand", "stop", "shepherd", "ready", "begun", "unfit", "did", "warned", "note",
+	"exited", "drain", "done" };
+
+/* A tab starts an entry and a newline ends it, so the stump of a short write is passed over. */
+void
+entry_format(struct buf *out, struct entry entry)
+{
+	buf_putc(out, '\t');
+	buf_puts(out, verbs[entry.kind]);
+	for (size_t i = 0; i < COUNT(entry.value); i++) {
+		buf_putc(out, ' ');
+		buf_number(out, MAX(entry.value[i], 0));
+	}
+	buf_putc(out, ' ');
+	buf_puts(out, entry.text != NULL ? entry.text : "");
+	buf_putc(out, '\n');
+}
+
+static bool
+entry_parse(struct entry *entry, const char *line)
+{
+	const char *verb = strrchr(line, '\t'), *at = NULL;
+	uint64_t value;
+
+	for (int kind = 0; verb != NULL && at == NULL && kind < ENTRY_KINDS; kind++) {
+		entry->kind = kind;
+		at = text_after(verb + 1, verbs[kind]);
+	}
+	for (size_t i = 0; at != NULL && i < COUNT(entry->value); i++) {
+		if (*at++ != ' ' || !digits_scan(&at, &value))
+			return false;
+		entry->value[i] = value;
+	}
+	if (at == NULL || *at != ' ')
+		return false;
+	entry->text = at + 1;
+	return true;
+}
+
+/* The first cause of the end is the one that counts. */
+static void
+settle(struct logbook *book, enum job_state state, const char *reason)
+{
+	if (book->ending)
+		return;
+	book->ending = true;
+	book->result.state = state;
+	if (!empty(reason))
+		book->reason = reason;
+}
+
+static void
+fold_stop(struct logbook *book, const int64_t *value, const char *reason)
+{
+	if (!book->ending && value[1] != 0)
+		book->result.exit = value[1];
+	settle(book, value[0], reason);
+}
+
+static void
+fold_exit(struct logbook *book, const int64_t *value)
+{
+	struct result *result = &book->result;
+	int status = value[0];
+	bool well = result->ran && status == 0;
+
+	if (book->exited)
+		return;
+	book->exited = true;
+	if (result->ran) {
+		result->exit = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+		result->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	}
+	result->ended = value[1];
+	result->cpu_time = value[2];
+	result->peak_mem = value[3];
+	/* A command on each node has ended well only once it has on all. */
+	if (book->leads && !(well && book->each_node))
+		settle(book, well ? JOB_DONE : JOB_FAILED, NULL);
+}
+
+static void
+fold_done(struct logbook *book, const int64_t *value)
+{
+	struct result *result = &book->result;
+
+	book->done = true;
+	if (!book->exited || book->each_node)
+		result->ended = value[0];
+	result->ran = result->ran && book->exited;
+	result->cpu_time = MAX(result->cpu_time, value[1]);
+	result->peak_mem = MAX(result->peak_mem, (uint64_t)value[2]);
+}
+
+static void
+fold_order(struct logbook *book, enum entry_kind kind, const int64_t *value, const char *text)
+{
+	switch (kind) {
+	case ENTRY_JOB:
+		book->job = value[0];
+		book->task = value[1];
+		book->uid = value[2];
+		book->incarnation = text;
+		break;
+	case ENTRY_ROLE:
+		book->leads = value[0];
+		book->each_node = value[1];
+		book->late = value[2];
+		book->scratch = text;
+		break;
+	case ENTRY_CGROUP:
+		book->cgroup = text;
+		book->headed = book->incarnation != NULL && book->scratch != NULL;
+		break;
+	case ENTRY_DAEMON:
+		book->daemon = value[0];
+		break;
+	case ENTRY_LIMIT:
+		book->limit = value[0];
+		book->grace = value[1];
+		break;
+	case ENTRY_SHARE:
+		book->shares++;
+		book->mem = value[0];
+		book->cpus = text;
+		break;
+	case ENTRY_GO:
+		book->go = true;
+		break;
+	case ENTRY_ERRAND:
+		*PUSH(book->chores, book->chore_count) = (struct chore){ value[0], value[1], text };
+		break;
+	default:
+		fold_stop(book, value, text);
+	}
+}
+
+static void
+fold_event(struct logbook *book, enum entry_kind kind, const int64_t *value, const char *text)
+{
+	switch (kind) {
+	case ENTRY_SHEPHERD:
+		book->shepherd = value[0];
+		book->shepherds++;
+		break;
+	case ENTRY_READY:
+		book->shares_taken = value[0];
+		break;
+	case ENTRY_BEGUN:
+		book->command = value[0];
+		book->begun = value[1];
+		book->result.started = value[2];
+		book->begun_since_boot = value[3];
+		book->result.ran = true;
+		break;
+	case ENTRY_UNFIT:
+		book->result.ran = false;
+		book->reason = book->ending ? book->reason : text;
+		break;
+	case ENTRY_DID:
+		book->chores_done = MIN(book->chores_done + 1, book->chore_count);
+		break;
+	case ENTRY_WARNED:
+		book->warned = value[0];
+		break;
+	case ENTRY_NOTE:
+		book->reason = book->reason != NULL ? book->reason : text;
+		break;
+	case ENTRY_EXITED:
+		fold_exit(book, value);
+		break;
+	case ENTRY_DRAIN:
+		book->drain = text;
+		break;
+	default:
+		fold_done(book, value);
+	}
+}
+
+void
+logbook_fold(struct logbook *book, struct entry entry)
+{
+	const char *text = empty(entry.text) ? "" : pool_strdup(&book->pool, entry.text);
+
+	(entry.kind < ENTRY_SHEPHERD ? fold_order : fold_event)(
+		book, entry.kind, entry.value, text);
+}
+
+int
+logbook_read(struct logbook *book, int fd)
+{
+	enum { CHUNK = 2048 };
+	struct buf text = { 0 };
+	struct entry entry;
+	ssize_t got;
+
+	do {
+		got = pread(fd, buf_reserve(&text, CHUNK), CHUNK, book->folded + text.length);
+		buf_resize(&text, text.length + MAX(got, 0));
+	} while (got == CHUNK);
+	for (char *line = text.data, *end; (end = strchr(line, '\n')) != NULL; line = end + 1) {
+		*end = '\0';
+		book->folded += end + 1 - line;
+		if (entry_parse(&entry, line))
+			logbook_fold(book, entry);
+	}
+	buf_free(&text);
+	return got == -1 ? -1 : 0;
+}
+
+int
+logbook_add(struct logbook *book, int fd, struct entry entry)
+{
+	struct buf line = { 0 };
+	int rc;
+
+	entry_format(&line, entry);
+	rc = write_all(fd, line.data, line.length);
+	buf_free(&line);
+	return rc == -1 ? -1 : logbook_read(book, fd);
+}
+
+void
+logbook_insist(struct logbook *book, int fd, struct entry entry)
+{
+	while (logbook_add(book, fd, entry) == -1)
+		clock_sleep(SECOND);
+}
+
+void
+logbook_free(struct logbook *book)
+{
+	pool_free(&book->pool);
+	free(book->chores);
+	*book = (struct logbook){ 0 };
+}

@@ -1,0 +1,96 @@
+/*
+ * A logbook is a file on the host's own disk about one run's stay on one node. The daemon
+ * appends orders, the shepherd appends what happened, and both fold all of it, so either
+ * can be killed and replaced at any moment. Whoever is at work for the run holds its lock.
+ * It is never synced: a power cut ends the processes that it describes.
+ */
+#ifndef CREEL_NODE_LOGBOOK_H
+#define CREEL_NODE_LOGBOOK_H
+
+#include <sys/types.h>
+
+#include "model/record.h"
+
+enum entry_kind {
+	/* The daemon's */
+	ENTRY_JOB,    /* job, task, uid; the host's incarnation */
+	ENTRY_ROLE,   /* leads, each_node, how long the run had been going; the scratch path */
+	ENTRY_CGROUP, /* ; its path. This completes the heading. */
+	ENTRY_DAEMON, /* the process to wake */
+	ENTRY_LIMIT,  /* time limit, grace */
+	ENTRY_SHARE,  /* memory; CPUs */
+	ENTRY_GO,     /* the command may start */
+	ENTRY_ERRAND, /* record, signal; or a step's token */
+	ENTRY_STOP,   /* state, exit; reason. The shepherd writes it too. */
+
+	/* The shepherd's */
+	ENTRY_SHEPHERD, /* its process */
+	ENTRY_READY,    /* how many share entries it has acted on; the prologue is over */
+	ENTRY_BEGUN,    /* the command's process, steady time, time, time since boot */
+	ENTRY_UNFIT,    /* ; why the command could not be started */
+	ENTRY_DID,      /* an errand's record, before it is run */
+	ENTRY_WARNED,   /* of this limit */
+	ENTRY_NOTE,     /* ; why processes were killed */
+	ENTRY_EXITED,   /* wait status, time. For an orphan the daemon's, with its usage. */
+	ENTRY_DRAIN,    /* ; why the node should take no more work */
+	ENTRY_DONE,     /* time, CPU time, peak memory: nothing of the run is left here */
+
+	ENTRY_KINDS
+};
+
+struct entry {
+	enum entry_kind kind;
+	int64_t value[4];
+	const char *text;
+};
+
+/* Starts as { 0 }. */
+struct logbook {
+	off_t folded;
+	struct pool pool;
+
+	bool headed;
+	uint32_t job, task, uid;
+	const char *incarnation, *scratch, *cgroup;
+	bool leads; /* this is the run's first node */
+	bool each_node;
+	usec_t late;
+
+	pid_t daemon, shepherd;
+	uint32_t shepherds; /* how many there have been */
+	usec_t limit, grace, warned;
+	uint64_t mem;
+	const char *cpus;
+	uint32_t shares, shares_taken;
+	struct chore {
+		uint64_t record;
+		int signal;
+		const char *token;
+	} * chores;
+	size_t chore_count, chores_done;
+
+	bool go, exited, ending, done;
+	pid_t command;
+	usec_t begun, begun_since_boot;
+	struct result result; /* its state is settled once ending is set */
+	const char *reason, *drain;
+};
+
+void entry_format(struct buf *out, struct entry entry);
+/* Folds an entry that is in no file. */
+void logbook_fold(struct logbook *book, struct entry entry);
+/* These two set errno alone. */
+int logbook_read(struct logbook *book, int fd);
+/* Appends the entry, and reads up to the end. */
+int logbook_add(struct logbook *book, int fd, struct entry entry);
+/* The same, for those who cannot go on without: waits out a full disk. */
+void logbook_insist(struct logbook *book, int fd, struct entry entry);
+void logbook_free(struct logbook *book);
+
+static inline bool
+logbook_has_command(const struct logbook *book)
+{
+	return book->leads || book->each_node;
+}
+
+#endif

@@ -1,0 +1,256 @@
+#include <elf.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/env.h"
+#include "node/identity.h"
+#include "node/mpi.h"
+#include "node/program.h"
+#include "node/scratch.h"
+
+enum { BODY_TRIES = 5 };
+
+struct program {
+	const struct duty *duty;
+	const struct logbook *book;
+	const char *step;
+	struct body body;
+	const char *script; /* the path of its copy */
+	struct words arguments, environment;
+	struct pool pool;
+};
+
+static int
+become_owner(const struct program *program, struct error *e)
+{
+	uid_t owner = program->book->uid;
+
+	if (getuid() == 0 && (owner != 0 || program->duty->shared))
+		return identity_assume(owner, program->duty->groups, e);
+	if (owner != geteuid())
+		return error_set(e, "the daemon on %s must run as root to start this user's jobs",
+			program->duty->node);
+	return 0;
+}
+
+/* The spool is opened by name each time, since it may have been mounted anew. */
+static int
+read_body(struct program *program, struct error *e)
+{
+	const struct duty *duty = program->duty;
+	const char *folder = pool_printf(&program->pool, "bodies/%.2s", duty->body);
+
+	for (int failures = 0;;) {
+		int spool = open(duty->conf->spool, O_PATH | O_DIRECTORY | O_CLOEXEC);
+		struct words names = { 0 };
+		struct error unlisted;
+		bool reachable, lasting;
+
+		if (body_read(spool, duty->body, program->book->uid, program->book->task,
+			    &program->body, &program->pool, e) == 0)
+			return close(spool);
+		lasting = errno == EBADMSG || errno == EPERM || errno == EACCES || errno == ELOOP;
+		/* A listing also makes this host forget that it once found the name absent. */
+		reachable = directory_list(spool, folder, &names, &program->pool, &unlisted) == 0 ||
+			errno == EACCES;
+		close_quietly(spool);
+		if (lasting || (reachable && ++failures == BODY_TRIES))
+			return -1;
+		clock_sleep(reachable ? (failures - 1) * 100 * MILLISECOND : SECOND);
+	}
+}
+
+static bool
+launched(const struct body *body)
+{
+	return body->spmd != NULL && !same(body->spmd, "single");
+}
+
+static int
+fill_scratch(struct program *program, struct error *e)
+{
+	const char *scratch = program->book->scratch;
+	const char *tmp = pool_printf(&program->pool, "%s/" SCRATCH_TMP, scratch);
+	struct buf text = { (char *)program->body.script, program->body.script_length, 0 };
+
+	if (mkdir(tmp, 0700) == -1 && errno != EEXIST)
+		return error_sys(e, "make %s", tmp);
+	if (program->body.kind != BODY_SCRIPT)
+		return 0;
+	program->script = pool_printf(&program->pool, "%s/" SCRATCH_SCRIPT, scratch);
+	if (program->step != NULL && access(program->script, F_OK) == 0)
+		return 0;
+	return file_replace(AT_FDCWD, program->script, &text, 0700, false, e);
+}
+
+static int
+redirect(int stream, const char *path, int flags)
+{
+	int fd = open(path, flags | O_NOCTTY | O_CLOEXEC, 0666);
+
+	return fd == -1 || dup2(fd, stream) == -1 ? -1 : 0;
+}
+
+static int
+open_output(struct program *program, int stream, const char *path, struct error *e)
+{
+	struct output_name other = program->duty->name;
+	bool own = program->step == NULL && !program->book->each_node;
+
+	/* A file that other tasks or nodes write to as well is never emptied. */
+	other.task++;
+	if (other.array)
+		own = own &&
+			!same(path,
+				output_file(&program->pool, &other, &program->body,
+					stream == STDERR_FILENO));
+	if (redirect(stream, path, O_WRONLY | O_CREAT | O_APPEND | (own ? O_TRUNC : 0)) == -1)
+		return error_sys(e, "cannot write %s", path);
+	return 0;
+}
+
+static int
+open_streams(struct program *program, struct error *e)
+{
+	const struct body *body = &program->body;
+	const struct output_name *name = &program->duty->name;
+	const char *output = output_file(&program->pool, name, body, false);
+	const char *errors = output_file(&program->pool, name, body, true), *input;
+
+	/* A step brings its own streams and directory: this is for its last words. */
+	if (program->step != NULL) {
+		redirect(STDERR_FILENO, errors, O_WRONLY | O_APPEND | O_NONBLOCK);
+		return 0;
+	}
+	if (chdir(body->directory) == -1)
+		return error_sys(e, "cannot enter %s", body->directory);
+	if (open_output(program, STDERR_FILENO, errors, e) == -1)
+		return -1;
+	if (same(output, errors))
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	else if (open_output(program, STDOUT_FILENO, output, e) == -1)
+		return -1;
+	if (body->input == NULL)
+		return 0;
+	input = output_expand(&program->pool, body->input, name->job, name->task, name->name);
+	if (redirect(STDIN_FILENO, input, O_RDONLY) == -1)
+		return error_sys(e, "cannot read %s", input);
+	return 0;
+}
+
+static void
+make_environment(struct program *program)
+{
+	const struct words *variables = &program->duty->variables;
+	const struct words *defaults = &program->duty->defaults;
+	struct words *env = &program->environment;
+	struct pool *pool = &program->pool;
+
+	*env = env_copy(pool, program->body.environment.word);
+	env_remove(env, "CREEL_TASK_ID=");
+	env_remove(env, "CREEL_SCRIPT=");
+	mpi_forget(env);
+	mpi_steer(env, pool, pool_printf(pool, "%s/" SCRATCH_RANKS, program->book->scratch));
+	for (size_t i = 0; i < variables->count; i++)
+		env_put(env, pool, variables->word[i]);
+	for (size_t i = 0; i < defaults->count; i++) {
+		const char *entry = defaults->word[i];
+		size_t length = strcspn(entry, "=");
+
+		env_default(env, pool, pool_strndup(pool, entry, length), entry + length + 1);
+	}
+	if (program->script != NULL)
+		env_set(env, pool, "CREEL_SCRIPT", "%s", program->script);
+}
+
+static void
+add(struct program *program, const char *word)
+{
+	words_add(&program->arguments, &program->pool, word);
+}
+
+/* Reads #! as the kernel would, which it will not do where /tmp is mounted noexec. */
+static void
+add_interpreter(struct program *program)
+{
+	const struct body *body = &program->body;
+	const char *line = text_after(body->script, "#!");
+	char *path, *option, *end;
+
+	if (text_after(body->script, ELFMAG) != NULL)
+		return;
+	line = line != NULL ? line + strspn(line, " \t") : "";
+	path = pool_strndup(&program->pool, line, strcspn(line, "\n"));
+	if (*path == '\0') {
+		add(program, body->interpreter != NULL ? body->interpreter : "/bin/sh");
+		return;
+	}
+	for (end = strchr(path, '\0'); end[-1] == ' ' || end[-1] == '\t';)
+		*--end = '\0';
+	option = path;
+	add(program, strsep(&option, " \t"));
+	if (option != NULL)
+		add(program, option + strspn(option, " \t"));
+}
+
+static void
+make_arguments(struct program *program)
+{
+	const struct body *body = &program->body;
+
+	if (program->step != NULL) {
+		add(program, program_path(&program->pool, "creel-step"));
+		add(program, program->step);
+		add(program, program->book->cpus);
+		return;
+	}
+	if (launched(body) && !program->book->each_node) {
+		add(program, program_path(&program->pool, "creel-run"));
+		add(program, "--spmd");
+		add(program, body->spmd);
+		if (body->kind != BODY_COMMAND)
+			add(program, "--literal");
+		add(program, "--");
+	}
+	if (body->kind == BODY_SCRIPT) {
+		add_interpreter(program);
+		add(program, program->script);
+	} else if (body->kind == BODY_LINES) {
+		add(program, "/bin/sh");
+		add(program, "-c");
+		add(program, body->script);
+	}
+	for (size_t i = 0; i < body->arguments.count; i++)
+		add(program, body->arguments.word[i]);
+}
+
+static int
+prepare(struct program *program, struct error *e)
+{
+	cpu_set_t cpus;
+
+	if (cpus_parse(program->book->cpus, &cpus))
+		sched_setaffinity(0, sizeof cpus, &cpus);
+	if (become_owner(program, e) == -1 || read_body(program, e) == -1 ||
+		fill_scratch(program, e) == -1)
+		return -1;
+	umask(program->body.umask);
+	make_environment(program);
+	make_arguments(program);
+	return open_streams(program, e);
+}
+
+void
+program_exec(const struct duty *duty, const struct logbook *book, const char *step, struct error *e)
+{
+	struct program program = { .duty = duty, .book = book, .step = step };
+
+	if (prepare(&program, e) == 0) {
+		/* The job's own PATH is the one to search. */
+		environ = program.environment.word;
+		execvp(program.arguments.word[0], program.arguments.word);
+		error_write(e, error_errno(), "cannot run %s", program.arguments.word[0]);
+	}
+	dprintf(STDERR_FILENO, "creel: %s\n", e->text);
+}

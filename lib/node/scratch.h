@@ -1,0 +1,22 @@
+/*
+ * A run's directory on a node. It belongs to the job's owner, and holds the lists of the
+ * run's nodes, the copy of its script, and its TMPDIR.
+ */
+#ifndef CREEL_NODE_SCRATCH_H
+#define CREEL_NODE_SCRATCH_H
+
+#include "model/state.h"
+
+#define SCRATCH_NODES "nodes" /* one node a line */
+#define SCRATCH_RANKS "ranks" /* a node for each process */
+#define SCRATCH_SCRIPT "script"
+#define SCRATCH_TMP "tmp"
+
+int scratch_create(
+	const char *path, const struct state *state, const struct run *run, struct error *e);
+/* After a resize. */
+int scratch_update(
+	const char *path, const struct state *state, const struct run *run, struct error *e);
+int scratch_remove(const char *path, struct error *e);
+
+#endif

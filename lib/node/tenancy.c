@@ -1,0 +1,344 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "base/units.h"
+#include "node/orders.h"
+#include "node/scratch.h"
+#include "node/shepherd.h"
+#include "node/tree.h"
+
+#define RETRY (50 * MILLISECOND)
+
+static struct short_text
+logbook_name(const struct tenancy *tenancy)
+{
+	struct short_text name;
+
+	snprintf(
+		name.text, sizeof name.text, "%" PRIu64 ".%" PRIu64, tenancy->run, tenancy->joined);
+	return name;
+}
+
+static int
+open_logbook(const struct tenancy *tenancy, const struct host *host, int flags)
+{
+	return openat(
+		host->dir, logbook_name(tenancy).text, O_RDWR | O_APPEND | O_CLOEXEC | flags, 0600);
+}
+
+static int
+reread(struct tenancy *tenancy, const struct host *host)
+{
+	int fd = open_logbook(tenancy, host, 0);
+	int rc = fd == -1 ? -1 : logbook_read(&tenancy->book, fd);
+
+	close_quietly(fd);
+	return rc;
+}
+
+static struct tenancy *
+add_tenancy(struct tenancies *tenancies, uint64_t run, uint64_t joined)
+{
+	struct tenancy *tenancy = PUSH(tenancies->all, tenancies->count);
+
+	*tenancy = (struct tenancy){ .run = run, .joined = joined, .pidfd = -1 };
+	return tenancy;
+}
+
+static void
+drop_tenancy(struct tenancies *tenancies, struct tenancy *tenancy)
+{
+	close_quietly(tenancy->pidfd);
+	logbook_free(&tenancy->book);
+	*tenancy = tenancies->all[--tenancies->count];
+}
+
+static void
+forget(struct tenancies *tenancies, struct tenancy *tenancy, const struct host *host)
+{
+	unlinkat(host->dir, logbook_name(tenancy).text, 0);
+	drop_tenancy(tenancies, tenancy);
+}
+
+int
+tenancies_load(struct tenancies *tenancies, const struct host *host, struct error *e)
+{
+	struct words names = { 0 };
+	struct pool pool = { 0 };
+	int rc = directory_list(host->dir, ".", &names, &pool, e);
+
+	for (size_t i = 0; rc == 0 && i < names.count; i++) {
+		const char *at = names.word[i];
+		struct tenancy *tenancy;
+		uint64_t run, joined;
+
+		if (!digits_scan(&at, &run) || *at++ != '.' || !digits_scan(&at, &joined))
+			continue;
+		tenancy = add_tenancy(tenancies, run, joined);
+		if (reread(tenancy, host) == -1)
+			rc = error_sys(e, "logbook %s", names.word[i]);
+		else if (!tenancy->book.headed)
+			forget(tenancies, tenancy, host);
+	}
+	pool_free(&pool);
+	return rc;
+}
+
+void
+tenancies_free(struct tenancies *tenancies)
+{
+	while (tenancies->count > 0)
+		drop_tenancy(tenancies, tenancies->all);
+	free(tenancies->all);
+	*tenancies = (struct tenancies){ 0 };
+}
+
+struct tenancy *
+tenancy_of(const struct tenancies *tenancies, const struct state *state, const struct share *share)
+{
+	uint64_t run = state_run(state, share->run)->id;
+
+	for (size_t i = 0; i < tenancies->count; i++)
+		if (tenancies->all[i].run == run && tenancies->all[i].joined == share->joined)
+			return &tenancies->all[i];
+	return NULL;
+}
+
+/* The daemon is a subreaper too, and so can give the true status of a command left to it. */
+static void
+bury_orphan(struct tenancy *tenancy, const struct host *host, const siginfo_t *end)
+{
+	int fd = open_logbook(tenancy, host, 0);
+	struct rusage used = { 0 };
+	siginfo_t again;
+
+	/* The system call, unlike the function, gives the usage without reaping. */
+	syscall(SYS_waitid, P_PID, end->si_pid, &again, WEXITED | WNOWAIT, &used);
+	logbook_add(&tenancy->book, fd,
+		(struct entry){ ENTRY_EXITED,
+			.value = { wait_status_of(end), clock_now(), rusage_cpu_time(&used),
+				used.ru_maxrss * KIB } });
+	close_quietly(fd);
+	if (tenancy->child != 0)
+		kill(tenancy->child, SIGCHLD);
+}
+
+void
+tenancies_bury(struct tenancies *tenancies, const struct host *host, const siginfo_t *end)
+{
+	for (size_t i = 0; i < tenancies->count; i++)
+		if (tenancies->all[i].child == end->si_pid) {
+			tenancies->all[i].child = 0;
+			return;
+		}
+	for (size_t i = 0; i < tenancies->count; i++) {
+		struct tenancy *tenancy = &tenancies->all[i];
+
+		if (tenancy->book.command == 0 && logbook_has_command(&tenancy->book))
+			reread(tenancy, host);
+		if (tenancy->book.command == end->si_pid && !tenancy->book.exited &&
+			same(tenancy->book.incarnation, host->incarnation))
+			bury_orphan(tenancy, host, end);
+	}
+}
+
+/* Writes the orders, and whatever else is due. fd is the logbook, or -1. */
+static void
+instruct(struct tenancy *tenancy, const struct host *host, const struct spool *spool, int fd,
+	struct buf *orders)
+{
+	const struct state *state = &spool->state;
+	const struct run *run = tenancy->share ? state_run(state, tenancy->share->run) : NULL;
+	uint64_t size = run != NULL ? run_size_mark(run) : 1;
+	struct logbook *book = &tenancy->book;
+	struct error removed;
+	int opened = -1;
+
+	orders_due(orders, tenancy, host, spool);
+	tenancy->behind = false;
+	if (orders->length == 0)
+		return;
+	/* The job may have deleted its own node file, which is then its own affair. */
+	if (book->headed && !book->ending && run != NULL && size != tenancy->size &&
+		same(book->incarnation, host->incarnation))
+		scratch_update(book->scratch, state, run, &removed);
+	if (fd == -1)
+		fd = opened = open_logbook(tenancy, host, 0);
+	tenancy->behind = fd == -1 || write_all(fd, orders->data, orders->length) == -1;
+	if (fd != -1)
+		logbook_read(book, fd);
+	if (!tenancy->behind) {
+		tenancy->size = size;
+		tenancy->decided = false;
+	}
+	if (tenancy->child != 0 || (tenancy->pidfd != -1 && book->shepherd > 0))
+		kill(tenancy->child != 0 ? tenancy->child : book->shepherd, SIGCHLD);
+	close_quietly(opened);
+	buf_free(orders);
+}
+
+/* The node cannot take the run, and no shepherd has ever seen it. */
+static void
+turn_away(struct tenancy *tenancy, const struct state *state, const struct error *why)
+{
+	const struct job *job = state_job(state, state_run(state, tenancy->share->run)->job);
+	struct logbook *book = &tenancy->book;
+
+	book->leads = share_leads(state, tenancy->share);
+	logbook_fold(book,
+		(struct entry){ ENTRY_STOP, .value = { job->each_node ? JOB_FAILED : JOB_QUEUED },
+			.text = why->text });
+	logbook_fold(book, (struct entry){ ENTRY_DRAIN, .text = why->text });
+	logbook_fold(book, (struct entry){ ENTRY_DONE, .value = { clock_now() } });
+}
+
+/* fd is the logbook, locked. */
+static void
+start_shepherd(struct tenancy *tenancy, const struct host *host, struct spool *spool, int fd)
+{
+	const struct state *state = &spool->state;
+	struct logbook *book = &tenancy->book;
+	struct error e;
+
+	/* A daemon that was stopped, replaced and then continued has an old state. */
+	if (!host_current(host))
+		return;
+	if (book->shepherds == 0 && !book->ending) {
+		const struct run *run = state_run(state, tenancy->share->run);
+
+		if (scratch_create(book->scratch, state, run, &e) == -1 &&
+			(scratch_remove(book->scratch, &e) == -1 ||
+				scratch_create(book->scratch, state, run, &e) == -1)) {
+			turn_away(tenancy, state, &e);
+			return;
+		}
+	}
+	tenancy->child = shepherd_start(host, spool, book, fd, tenancy->share);
+	tenancy->child = MAX(tenancy->child, 0);
+	tenancy->next_start = clock_steady() + MIN(tenancy->starts, 100) * RETRY;
+	tenancy->starts++;
+}
+
+static void
+admit(struct tenancy *tenancy, const struct host *host, struct spool *spool)
+{
+	int fd = open_logbook(tenancy, host, O_CREAT | O_EXCL);
+	struct buf orders = { 0 };
+	struct error e;
+
+	if (fd != -1 && flock(fd, LOCK_EX | LOCK_NB) == 0) {
+		orders_heading(&orders, host, &spool->state, tenancy->share);
+		instruct(tenancy, host, spool, fd, &orders);
+	}
+	if (tenancy->book.headed && !tenancy->behind) {
+		start_shepherd(tenancy, host, spool, fd);
+	} else if (host_current(host)) {
+		error_write(&e, error_errno(), "cannot write to the state directory");
+		turn_away(tenancy, &spool->state, &e);
+	}
+	close_quietly(fd);
+}
+
+/* For a tenancy with no known shepherd: finds that it is over, finds one, or starts one. */
+static void
+attend(struct tenancy *tenancy, const struct host *host, struct spool *spool)
+{
+	int fd = open_logbook(tenancy, host, 0);
+	bool vacant = fd != -1 && flock(fd, LOCK_EX | LOCK_NB) == 0;
+	struct logbook *book = &tenancy->book;
+	struct buf orders = { 0 };
+
+	if (fd == -1 && errno == ENOENT) {
+		logbook_fold(book,
+			(struct entry){ ENTRY_STOP, .value = { JOB_LOST },
+				.text = "the node's state directory was emptied while it ran" });
+		logbook_fold(book, (struct entry){ ENTRY_DONE, .value = { clock_now() } });
+	} else if (fd != -1 && logbook_read(book, fd) == 0 && !book->done) {
+		if (!vacant && clock_steady() >= tenancy->next_start) {
+			tenancy->pidfd = syscall(SYS_pidfd_open, book->shepherd, 0);
+			tenancy->next_start = clock_steady() + RETRY;
+		}
+		instruct(tenancy, host, spool, fd, &orders);
+		if (vacant && !tenancy->behind && clock_steady() >= tenancy->next_start)
+			start_shepherd(tenancy, host, spool, fd);
+	}
+	close_quietly(fd);
+}
+
+static void
+match_shares(struct tenancies *tenancies, const struct host *host, struct spool *spool,
+	const struct node *node)
+{
+	const struct state *state = &spool->state;
+
+	for (size_t i = 0; i < tenancies->count; i++) {
+		tenancies->all[i].share = NULL;
+		tenancies->all[i].held = false;
+	}
+	EACH_SHARE_ON (share, state, node) {
+		const struct run *run = state_run(state, share->run);
+		struct tenancy *tenancy = tenancy_of(tenancies, state, share);
+		bool fresh = tenancy == NULL;
+
+		if (fresh &&
+			(share->leaving || !run->claimed || run->stop != JOB_QUEUED ||
+				!host_is_node(host, state, node)))
+			continue;
+		if (fresh)
+			tenancy = add_tenancy(tenancies, run->id, share->joined);
+		tenancy->held = true;
+		if (!share->leaving)
+			tenancy->share = share;
+		if (fresh)
+			admit(tenancy, host, spool);
+	}
+}
+
+static bool
+attended(const struct tenancy *tenancy)
+{
+	return tenancy->child != 0 || tenancy->pidfd != -1;
+}
+
+/* Whether its shepherd may have news short of its end. */
+static bool
+awaited(const struct logbook *book)
+{
+	return book->shares_taken < book->shares || book->ending ||
+		(book->each_node && !book->exited);
+}
+
+usec_t
+tenancies_tend(struct tenancies *tenancies, const struct host *host, struct spool *spool,
+	const struct node *node)
+{
+	usec_t again = FOREVER;
+
+	match_shares(tenancies, host, spool, node);
+	for (size_t i = tenancies->count; i-- > 0;) {
+		struct tenancy *tenancy = &tenancies->all[i];
+		struct logbook *book = &tenancy->book;
+		struct buf orders = { 0 };
+
+		if (book->done) {
+			if (!tenancy->held && (book->drain == NULL || tenancy->drained))
+				forget(tenancies, tenancy, host);
+			continue;
+		}
+		if (!attended(tenancy)) {
+			attend(tenancy, host, spool);
+		} else {
+			if (tenancies->poked && awaited(book))
+				reread(tenancy, host);
+			instruct(tenancy, host, spool, -1, &orders);
+		}
+		if (book->done ? !tenancy->held : tenancy->behind || !attended(tenancy))
+			again = clock_steady() + RETRY;
+	}
+	tenancies->poked = false;
+	return again;
+}

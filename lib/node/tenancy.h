@@ -1,0 +1,69 @@
+/* The daemon's side of each run's stay on its node: the logbook, and the shepherd. */
+#ifndef CREEL_NODE_TENANCY_H
+#define CREEL_NODE_TENANCY_H
+
+#include <signal.h>
+
+#include "node/host.h"
+#include "node/logbook.h"
+
+struct tenancy {
+	uint64_t run, joined; /* as its share has them */
+	struct logbook book;
+
+	/* As of the last tenancies_tend, and stale once the state changes. */
+	const struct share *share; /* NULL if it is leaving, or gone */
+	bool held;                 /* the journal still keeps resources for it */
+
+	pid_t child; /* its shepherd, if this daemon started that */
+	int pidfd;   /* or -1; its shepherd, if another did */
+	uint32_t starts;
+	usec_t next_start;
+	uint64_t size; /* stands for the size of the run that it was last told */
+	bool behind;   /* an order could not be written */
+	bool decided;  /* the first node has looked at the others, and... */
+	struct entry decision;
+
+	/* What has been made of it in the spool. */
+	bool drained;
+	uint64_t told;
+	uint32_t others_ready;
+};
+
+/* Starts as { 0 }. */
+struct tenancies {
+	struct tenancy *all;
+	size_t count;
+	bool poked; /* a shepherd may have written something */
+};
+
+/* Finds those of an earlier daemon. */
+int tenancies_load(struct tenancies *tenancies, const struct host *host, struct error *e);
+void tenancies_free(struct tenancies *tenancies);
+struct tenancy *tenancy_of(
+	const struct tenancies *tenancies, const struct state *state, const struct share *share);
+
+/* Notes the end of one of the daemon's children, before that is reaped. */
+void tenancies_bury(struct tenancies *tenancies, const struct host *host, const siginfo_t *end);
+/*
+ * Brings the host into line with the state: starts, instructs, replaces and forgets
+ * shepherds. Returns when to call again if nothing happens before.
+ */
+usec_t tenancies_tend(struct tenancies *tenancies, const struct host *host, struct spool *spool,
+	const struct node *node);
+
+static inline bool
+share_leads(const struct state *state, const struct share *share)
+{
+	return !share->leaving &&
+		state_run(state, share->run)->first_share == share_row(state, share);
+}
+
+/* Whether the journal's hello for this node is from this host and boot. */
+static inline bool
+host_is_node(const struct host *host, const struct state *state, const struct node *node)
+{
+	return same(state_text(state, node->boot), host->incarnation);
+}
+
+#endif
