@@ -41,6 +41,11 @@ static const struct {
 	[RECORD_DECLINE] = { apply_decline, OF_CHANGE, ROLE_USER },
 	[RECORD_EXPIRE] = { apply_expire, OF_CHANGE, ROLE_SYSTEM },
 	[RECORD_RETRACT] = { apply_retract, OF_CHANGE, ROLE_SYSTEM },
+	[RECORD_FOUND] = { apply_found, OF_SITE, ROLE_SYSTEM },
+	[RECORD_SESSION] = { apply_session, OF_RUN, ROLE_SYSTEM },
+	[RECORD_RESERVE] = { apply_reserve, OF_RUN, ROLE_SYSTEM },
+	[RECORD_CONFIRM] = { apply_confirm, OF_RUN, ROLE_SYSTEM },
+	[RECORD_VACATE] = { apply_vacate, OF_RUN, ROLE_OPERATOR },
 };
 
 static const char *const role_needed[] = {

@@ -104,6 +104,8 @@ apply_lose(const struct act *act)
 {
 	if (act->node->up || act->record->cites != act->node->hello)
 		return VOID(TOO_LATE, "the node is not down");
+	if (act->node->alps)
+		return VOID(REFUSED, "ALPS may still hold it; see creel-alps-release --force");
 	node_lose_runs(act, "was lost");
 	return ACCEPT;
 }
@@ -111,8 +113,11 @@ apply_lose(const struct act *act)
 struct verdict
 apply_hello(const struct act *act)
 {
-	struct node *node = edit_node(act->state, act->node);
+	struct node *node;
 
+	if (act->node->alps)
+		return VOID(REFUSED, "a node that ALPS runs has no daemon");
+	node = edit_node(act->state, act->node);
 	if (!same(state_text(act->state, node->boot), act->record->value))
 		node_lose_runs(act, "was rebooted");
 	node->up = true;

@@ -72,6 +72,8 @@ release_obstacle(const struct act *act, const char *nodes, uint32_t *count)
 		else
 			named[share->node] = true;
 	}
+	if (obstacle == NULL)
+		obstacle = reservation_obstacle(act->state, act->run, named);
 	*count = names.count;
 	pool_free(&pool);
 	return obstacle;
@@ -161,6 +163,8 @@ shrink_cores(const struct act *act)
 
 	if (share == NULL)
 		return VOID(REFUSED, "the job does not hold that node");
+	if (share_on_alps(state, share))
+		return VOID(REFUSED, ALPS_SPLIT);
 	if (part.cores == 0 || part.cores >= share->cores)
 		return VOID(REFUSED, "a job must keep a core on each of its nodes");
 	part.node = share->node;
@@ -190,8 +194,11 @@ shrink_count(const struct act *act)
 
 	if (count == 0 || count >= act->run->node_count)
 		return VOID(REFUSED, "a job cannot give up its first node");
+	if (!reservations_end_at(act->state, act->run, act->run->node_count - count))
+		return VOID(REFUSED, ALPS_SPLIT);
 	EACH_SHARE_OF (share, act->state, act->run)
-		if (share->leaving == 0 && ++seen > act->run->node_count - count)
+		if (share->leaving == 0 && !share_is_login(act->state, share) &&
+			++seen > act->run->node_count - count)
 			share_take_back(act, share);
 	run_recount(act, act->run);
 	run_shrank(act, act->run);

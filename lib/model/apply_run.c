@@ -192,7 +192,7 @@ nodes_clean(const struct act *act, uint64_t seen)
 
 	while ((name = strsep(&rest, ",")) != NULL)
 		if ((node = node_find(state, name)) != NULL)
-			named[node_row(state, node)] = true;
+			named[node_row(state, node)] = !node->alps;
 	for (row_t row = act->run->first_share; row != 0;) {
 		const struct share *share = state_share(state, row);
 

@@ -56,7 +56,7 @@ resources_parse(const struct state *state, struct pool *pool, const char *text,
 	return true;
 }
 
-static struct node *
+struct node *
 node_declare(struct state *state, const char *name)
 {
 	const struct node *known = node_find(state, name);
@@ -142,18 +142,19 @@ apply_config(const struct act *act)
 {
 	struct state *state = act->state;
 
-	for (uint32_t i = 0; i < state_node_count(state); i++) {
-		struct node *node = edit_node(state, state_node(state, i));
-
-		node->configured = node->declared_again;
-		node->declared_again = false;
-	}
 	for (uint32_t i = 0; i < state_setting_count(state); i++) {
 		struct setting *setting = edit_setting(state, state_setting(state, i));
 
 		if (!setting->declared_again)
 			setting_load(state, setting, "");
 		setting->declared_again = false;
+	}
+	for (uint32_t i = 0; i < state_node_count(state); i++) {
+		struct node *node = edit_node(state, state_node(state, i));
+
+		node->configured = node->alps ? node->configured && alps_configured(state)
+					      : node->declared_again;
+		node->declared_again = false;
 	}
 	state->root.config = text_keep(state, act->record->value);
 	state->root.config_time = act->record->when;

@@ -125,7 +125,7 @@ run_recount(const struct act *act, const struct run *run)
 	run_charge(state, run, act->record->at);
 	totals->mem = totals->node_count = totals->cores = totals->gpus = 0;
 	EACH_SHARE_OF (share, state, run) {
-		if (share->leaving != 0)
+		if (share->leaving != 0 || share_is_login(state, share))
 			continue;
 		buf_join(&names, ',', node_name(state, share->node));
 		totals->node_count++;

@@ -35,6 +35,11 @@ static const char *const type_names[RECORD_TYPES] = {
 	[RECORD_DECLINE] = "decline",
 	[RECORD_EXPIRE] = "expire",
 	[RECORD_RETRACT] = "retract",
+	[RECORD_FOUND] = "found",
+	[RECORD_SESSION] = "session",
+	[RECORD_RESERVE] = "reserve",
+	[RECORD_CONFIRM] = "confirm",
+	[RECORD_VACATE] = "vacate",
 };
 
 static const char *const state_names[] = { "queued", "held", "running", "releasing", "done",

@@ -53,6 +53,13 @@ enum record_type {
 	RECORD_EXPIRE,   /* cites (the offer): enforced if the job must take it */
 	RECORD_RETRACT,  /* cites (a request or offer), reason: the scheduler ends it */
 
+	/* Cray's ALPS. cites is the record that gave the run a reservation's nodes. */
+	RECORD_FOUND,   /* node, hardware, labels, reason (if down): from the inventory */
+	RECORD_SESSION, /* run, count (the session of its script): its nodes may be reserved */
+	RECORD_RESERVE, /* run, cites, count (ALPS's id) */
+	RECORD_CONFIRM, /* run, cites */
+	RECORD_VACATE,  /* run, cites: ALPS has let go, or an operator says so */
+
 	RECORD_TYPES
 };
 

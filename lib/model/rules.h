@@ -3,6 +3,7 @@
 #define CREEL_MODEL_RULES_H
 
 #include "base/text.h"
+#include "model/alps.h"
 #include "model/apply.h"
 #include "model/job.h"
 #include "model/settings.h"
@@ -29,6 +30,7 @@ rule apply_submit, apply_alter, apply_hold, apply_cancel, apply_signal, apply_re
 rule apply_start, apply_claim, apply_step, apply_end, apply_clean;
 rule apply_grow, apply_grant, apply_withdraw, apply_shrink;
 rule apply_offer, apply_accept, apply_decline, apply_expire, apply_retract;
+rule apply_found, apply_session, apply_reserve, apply_confirm, apply_vacate;
 
 #define ACCEPT ((struct verdict){ ACCEPTED, NULL, 0 })
 #define VOID(ruling, why) ((struct verdict){ ruling, why, 0 })
@@ -83,6 +85,7 @@ const struct share *share_named(const struct state *state, const struct run *run
 /* apply_site.c */
 /* Works out what a node has from what is declared and what is detected. */
 void hardware_settle(const struct act *act, struct node *node);
+struct node *node_declare(struct state *state, const char *name);
 
 /* apply_run.c */
 /* Takes every share back. An unclaimed run has no processes, so it concludes at once. */

@@ -34,6 +34,8 @@ struct share {
 	row_t run, next_of_run, next_on_node, previous_on_node;
 	uint64_t joined;  /* the record that gave it */
 	uint64_t leaving; /* the record that took it back, or 0; it is held until reported clean */
+	uint32_t reservation; /* ALPS's id, once it is known */
+	bool confirmed;
 };
 
 struct node {
@@ -43,6 +45,8 @@ struct node {
 	uint64_t resources[RESOURCES_MAX];
 	bool configured; /* a removed node keeps its index, and its jobs until they end */
 	bool declared_again;
+	bool alps;        /* it has no daemon: see alps.h */
+	uint64_t vacated; /* the last record to free it of a reservation */
 
 	bool up;
 	uint64_t hello; /* its daemon's last */
@@ -93,6 +97,7 @@ struct run {
 	/* JOB_CANCELLED or JOB_LOST once its processes should be ended; else JOB_QUEUED. */
 	enum job_state stop;
 	bool claimed;
+	uint32_t session; /* of its script, which ALPS's reservations are for */
 	/* What it holds, without what is leaving; after its end, what it last held. */
 	text_t nodes, pset;
 	uint32_t node_count, cores, gpus;
