@@ -1,0 +1,20 @@
+/* On a Cray, a job's script runs on a login node: the open one that runs the fewest. */
+#ifndef CREEL_SCHED_LOGIN_H
+#define CREEL_SCHED_LOGIN_H
+
+#include "model/state.h"
+
+struct logins {
+	struct login {
+		uint32_t node, scripts;
+	} * open;
+	size_t count;
+	bool lacking; /* jobs need one, and none is open */
+};
+
+/* Finds the open ones, in the site's order. Elsewhere than on a Cray there are none. */
+struct logins logins_survey(const struct state *state, usec_t now, struct pool *pool);
+/* Adds the share that a start record begins with on a Cray, and elsewhere nothing. */
+void login_take(struct buf *shares, struct logins *logins, const struct state *state);
+
+#endif
