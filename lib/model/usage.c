@@ -51,8 +51,6 @@ history_ended(struct history *history, struct usage *usage, const struct state *
 
 	fading_add(&usage->used, used, half_life, run->result.ended);
 	fading_add(&history->used, used, half_life, run->result.ended);
-	history->last_user = job->user;
-	history->last_cores = run->cores;
 	if (!run->result.ran)
 		return;
 	history->usual_length += (length - history->usual_length) / USUAL_MEMORY;

@@ -31,8 +31,7 @@ struct usage {
 /* Of the whole cluster. */
 struct history {
 	struct fading used, longest_wait;
-	usec_t usual_length;            /* a moving mean of run times */
-	uint32_t last_user, last_cores; /* of the latest run to end */
+	usec_t usual_length; /* a moving mean of run times */
 };
 
 uint64_t fading_value(struct fading fading, usec_t half_life, usec_t now);

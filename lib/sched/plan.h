@@ -1,4 +1,7 @@
-/* The scheduler: a pure function from the state to the records that should follow it. */
+/*
+ * The scheduler: a pure function from the state to the records that should follow it.
+ * creel-policy(7) gives the rules.
+ */
 #ifndef CREEL_SCHED_PLAN_H
 #define CREEL_SCHED_PLAN_H
 
@@ -19,7 +22,12 @@ struct plan {
 
 void plan(
 	struct plan *plan, const struct state *state, const struct observations *seen, usec_t now);
-/* After a pass: adds why the job waits, and returns when it should start, or 0 if unknown. */
+/* Readies plan_explain without a pass, at a cost that does not grow with the queue. */
+void plan_glance(struct plan *plan, const struct state *state, usec_t now);
+/*
+ * After a pass or a glance, and before the state changes: adds why the job waits, and returns
+ * when it should start, or 0 if that is unknown.
+ */
 usec_t plan_explain(
 	const struct plan *plan, const struct state *state, const struct job *job, struct buf *why);
 /* Refuses a job that its queue's limits or the configured nodes could never let run. */
