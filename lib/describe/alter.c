@@ -139,7 +139,7 @@ compose(struct spool *spool, struct draft *draft, const struct alteration *chang
 		apply_options(job, change, e) == -1 || submit_check(job, state, e) == -1)
 		return -1;
 	/* What runs has been admitted, and an operator may take it past its queue's limit. */
-	if (old->active == 0 && false)
+	if (old->active == 0 && plan_admit(state, &job->spec, e) == -1)
 		return -1;
 	if (with_body && rewrite_body(spool, draft, change, e) == -1)
 		return -1;

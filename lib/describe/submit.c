@@ -171,7 +171,7 @@ submit_prepare(struct description *job, const struct state *state, struct error 
 	if (submit_check(job, state, e) == -1 || context_capture(job, e) == -1 ||
 		pbs_complete(job, e) == -1)
 		return -1;
-	return 0; /* plan_admit */
+	return plan_admit(state, &job->spec, e);
 }
 
 static uint64_t
