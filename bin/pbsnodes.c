@@ -16,7 +16,7 @@ struct wish {
 	int action; /* l, o or r; 0 to show */
 	bool summary, jobs;
 	const char *comment;
-	struct report report;
+	struct pbs_report report;
 };
 
 static void
@@ -32,7 +32,7 @@ parse(int argc, char *argv[], struct wish *wish)
 		else if (option == 'C' || option == 'N')
 			wish->comment = optarg;
 		else if (option == 'F')
-			well_used(report_format_parse(optarg, &wish->report.format, &e), &e);
+			well_used(pbs_report_format_parse(optarg, &wish->report.format, &e), &e);
 		else if (option == 'S')
 			wish->summary = true;
 		else if (option == 'j')
@@ -71,7 +71,7 @@ main(int argc, char *argv[])
 			stdout, wish.jobs ? VNODES_JOBS : VNODES_SUMMARY, &spool.state, &nodes);
 	} else {
 		vnodes_report(&wish.report, &spool.state, &nodes);
-		report_close(&wish.report);
+		pbs_report_close(&wish.report);
 	}
 	free(nodes.index);
 	spool_close(&spool);

@@ -109,9 +109,12 @@ plan_if_worthwhile(struct explainer *explainer, const struct state *state)
 {
 	size_t affordable = explainer->rows * JOBS_PER_ROW + JOBS_FOR_FREE;
 
-	if (!explainer->planned &&
-		(explainer->thorough || state->root.live_jobs.count <= affordable))
+	if (explainer->planned)
+		return;
+	if (explainer->thorough || state->root.live_jobs.count <= affordable)
 		plan(&explainer->plan, state, &(struct observations){ 0 }, clock_now());
+	else
+		plan_glance(&explainer->plan, state, clock_now());
 	explainer->planned = true;
 }
 

@@ -257,9 +257,13 @@ check_queues(const struct state *state, const char *list, struct error *e)
 		if (!list_has(setting_text(state, "queues"), name))
 			words_add(&known, &pool, name);
 	}
+	if (asked.count == 0)
+		words_add(&asked, &pool, list);
 	for (size_t i = 0; i < asked.count && rc != -1; i++)
-		rc = choice_parse(
-			"queue", asked.word[i], (const char *const *)known.word, known.count, e);
+		if ((rc = choice_parse("queue", asked.word[i], (const char *const *)known.word,
+			     known.count, e)) != -1 &&
+			!same(asked.word[i], known.word[rc]))
+			rc = error_set(e, "the queue is spelt '%s'", known.word[rc]);
 	pool_free(&pool);
 	return MIN(rc, 0);
 }

@@ -71,7 +71,7 @@ attributes_free(struct attributes *attributes)
 }
 
 int
-report_format_parse(const char *text, enum report_format *format, struct error *e)
+pbs_report_format_parse(const char *text, enum report_format *format, struct error *e)
 {
 	static const char *const names[] = { "json", "dsv" };
 	int chosen = choice_parse("format", text, names, COUNT(names), e);
@@ -99,7 +99,7 @@ add_wrapped(struct buf *out, const char *line)
 }
 
 static void
-format_text(struct buf *out, const struct report *report, const struct attributes *attributes)
+format_text(struct buf *out, const struct pbs_report *report, const struct attributes *attributes)
 {
 	struct buf line = { 0 };
 
@@ -203,7 +203,7 @@ begin_json(FILE *stream)
 }
 
 void
-report_add(struct report *report, const char *name, struct attributes *attributes)
+pbs_report_add(struct pbs_report *report, const char *name, struct attributes *attributes)
 {
 	const struct subject *subject = &subjects[report->subject];
 	struct buf out = { 0 };
@@ -232,7 +232,7 @@ report_add(struct report *report, const char *name, struct attributes *attribute
 }
 
 void
-report_close(struct report *report)
+pbs_report_close(struct pbs_report *report)
 {
 	if (report->format != REPORT_JSON)
 		return;

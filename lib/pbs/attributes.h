@@ -43,7 +43,7 @@ enum report_format { REPORT_TEXT, REPORT_JSON, REPORT_DSV };
 enum report_subject { REPORT_JOBS, REPORT_QUEUES, REPORT_SERVER, REPORT_NODES };
 
 /* Starts as { 0 } but for the first four. */
-struct report {
+struct pbs_report {
 	FILE *stream;
 	enum report_subject subject;
 	enum report_format format;
@@ -52,9 +52,9 @@ struct report {
 };
 
 /* The argument of -F. */
-int report_format_parse(const char *text, enum report_format *format, struct error *e);
+int pbs_report_format_parse(const char *text, enum report_format *format, struct error *e);
 /* Writes the attributes, and frees them. */
-void report_add(struct report *report, const char *name, struct attributes *attributes);
-void report_close(struct report *report);
+void pbs_report_add(struct pbs_report *report, const char *name, struct attributes *attributes);
+void pbs_report_close(struct pbs_report *report);
 
 #endif

@@ -112,7 +112,7 @@ add_census(struct attributes *attributes, struct census census)
 }
 
 void
-pbs_queues_report(struct report *report, const struct state *state, const struct words *queues)
+pbs_queues_report(struct pbs_report *report, const struct state *state, const struct words *queues)
 {
 	static const struct {
 		const char *attribute, *key;
@@ -144,7 +144,7 @@ pbs_queues_report(struct report *report, const struct state *state, const struct
 		}
 		attribute_text(&attributes, "enabled", "True");
 		attribute_text(&attributes, "started", "True");
-		report_add(report, queue, &attributes);
+		pbs_report_add(report, queue, &attributes);
 	}
 }
 
@@ -161,7 +161,7 @@ pbs_server_brief(FILE *stream, const struct state *state)
 }
 
 void
-pbs_server_report(struct report *report, const struct state *state)
+pbs_server_report(struct pbs_report *report, const struct state *state)
 {
 	const char *queues = setting_text(state, "queues");
 	struct attributes attributes = { 0 };
@@ -173,5 +173,5 @@ pbs_server_report(struct report *report, const struct state *state)
 		&attributes, "node_group_key", setting_text(state, "scheduler.node_group_key"));
 	attribute_text(&attributes, "job_history_enable", "True");
 	attribute_text(&attributes, "pbs_version", VERSION);
-	report_add(report, PBS_SERVER, &attributes);
+	pbs_report_add(report, PBS_SERVER, &attributes);
 }

@@ -13,9 +13,9 @@ enum pbs_code pbs_destination(
 void pbs_queues_brief(FILE *stream, const struct state *state, const struct words *queues);
 void pbs_queues_limits(FILE *stream, const struct state *state, const struct words *queues);
 void pbs_queues_report(
-	struct report *report, const struct state *state, const struct words *queues);
+	struct pbs_report *report, const struct state *state, const struct words *queues);
 
 void pbs_server_brief(FILE *stream, const struct state *state);
-void pbs_server_report(struct report *report, const struct state *state);
+void pbs_server_report(struct pbs_report *report, const struct state *state);
 
 #endif

@@ -98,7 +98,7 @@ add_vnode(struct attributes *attributes, const struct state *state, const struct
 }
 
 void
-vnodes_report(struct report *report, const struct state *state, const struct nodes *nodes)
+vnodes_report(struct pbs_report *report, const struct state *state, const struct nodes *nodes)
 {
 	usec_t now = clock_now();
 
@@ -106,7 +106,7 @@ vnodes_report(struct report *report, const struct state *state, const struct nod
 		struct attributes attributes = { 0 };
 
 		add_vnode(&attributes, state, state_node(state, nodes->index[i]), now);
-		report_add(report, node_name(state, nodes->index[i]), &attributes);
+		pbs_report_add(report, node_name(state, nodes->index[i]), &attributes);
 	}
 }
 

@@ -11,7 +11,7 @@ enum vnode_layout {
 	VNODES_JOBS      /* -Sj */
 };
 
-void vnodes_report(struct report *report, const struct state *state, const struct nodes *nodes);
+void vnodes_report(struct pbs_report *report, const struct state *state, const struct nodes *nodes);
 void vnodes_brief(FILE *stream, enum vnode_layout layout, const struct state *state,
 	const struct nodes *nodes);
 
