@@ -77,7 +77,7 @@ parse_arguments(int argc, char *argv[])
 }
 
 static bool
-running(const struct daemon *daemon)
+running(const struct local_daemon *daemon)
 {
 	return daemon->pid != 0 && !process_stopped(daemon->pid);
 }
@@ -85,7 +85,7 @@ running(const struct daemon *daemon)
 static void
 write_field(struct table *table, int field, void *row)
 {
-	const struct daemon *daemon = row;
+	const struct local_daemon *daemon = row;
 
 	if (field == FIELD_NAME)
 		cell_text(table, daemon->node ?: "scheduler");

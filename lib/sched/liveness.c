@@ -4,7 +4,7 @@
 bool
 liveness_matters(const struct node *node)
 {
-	return node->hello != 0 && (node->up || node->first_share != 0);
+	return !node->alps && node->hello != 0 && (node->up || node->first_share != 0);
 }
 
 bool

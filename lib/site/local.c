@@ -21,7 +21,7 @@ add_daemon(struct local *local, const char *directory, const char *node, bool wa
 
 	if (wanted || pid != 0 || node == NULL)
 		*PUSH(local->daemons, local->count) =
-			(struct daemon){ .node = text_after(lease, NODE_LEASE_PREFIX),
+			(struct local_daemon){ .node = text_after(lease, NODE_LEASE_PREFIX),
 				.lease = lease,
 				.log = pool_printf(pool, "%s/log.%s", directory, lease),
 				.wanted = wanted,
@@ -41,12 +41,14 @@ local_open(struct local *local, struct spool *spool, struct error *e)
 		return -1;
 	add_daemon(local, directory, NULL, faccessat(local->host_dir, NO_SCHEDULER, F_OK, 0) == -1);
 	for (uint32_t i = 0; i < state_node_count(state); i++)
-		add_daemon(local, directory, node_name(state, i), state_node(state, i)->configured);
+		if (!state_node(state, i)->alps)
+			add_daemon(local, directory, node_name(state, i),
+				state_node(state, i)->configured);
 	return 0;
 }
 
 static const struct node *
-node_of(const struct local *local, const struct daemon *daemon)
+node_of(const struct local *local, const struct local_daemon *daemon)
 {
 	return daemon->node != NULL ? node_find(&local->spool->state, daemon->node) : NULL;
 }
@@ -65,7 +67,7 @@ anchor_environment(const struct conf *conf)
 }
 
 static int
-spawn(struct local *local, struct daemon *daemon, struct error *e)
+spawn(struct local *local, struct local_daemon *daemon, struct error *e)
 {
 	const struct node *node = node_of(local, daemon);
 	char *argv[] = { program_path(&local->pool, node != NULL ? "creel-noded" : "creel-sched"),
@@ -90,7 +92,7 @@ spawn(struct local *local, struct daemon *daemon, struct error *e)
 }
 
 static int
-explain_failure(const struct daemon *daemon, const char *what, struct error *e)
+explain_failure(const struct local_daemon *daemon, const char *what, struct error *e)
 {
 	struct buf log = { 0 };
 	struct pool pool = { 0 };
@@ -108,7 +110,7 @@ explain_failure(const struct daemon *daemon, const char *what, struct error *e)
 
 /* Returns 1 once the daemon takes work, or has left that to one on another host. */
 static int
-ready(struct local *local, struct daemon *daemon, struct error *e)
+ready(struct local *local, struct local_daemon *daemon, struct error *e)
 {
 	const struct node *node = node_of(local, daemon);
 	int status;
@@ -128,7 +130,7 @@ ready(struct local *local, struct daemon *daemon, struct error *e)
 }
 
 static int
-await_ready(struct local *local, struct daemon *daemon, struct error *e)
+await_ready(struct local *local, struct local_daemon *daemon, struct error *e)
 {
 	usec_t deadline = clock_steady() + START_PATIENCE;
 	int rc;
@@ -143,7 +145,7 @@ await_ready(struct local *local, struct daemon *daemon, struct error *e)
 }
 
 static void
-ask_to_end(const struct daemon *daemon)
+ask_to_end(const struct local_daemon *daemon)
 {
 	if (daemon->pid != 0 && kill(daemon->pid, SIGTERM) == 0)
 		kill(daemon->pid, SIGCONT);
@@ -163,7 +165,7 @@ local_start(struct local *local, bool scheduler, struct error *e)
 		return -1;
 	anchor_environment(&local->spool->conf);
 	for (size_t i = 0; i < local->count; i++) {
-		struct daemon *daemon = &local->daemons[i];
+		struct local_daemon *daemon = &local->daemons[i];
 		const struct node *node = node_of(local, daemon);
 
 		if (node != NULL && !daemon->wanted && node->first_share == 0)
@@ -188,7 +190,7 @@ mark_down(struct local *local, struct error *e)
 	int rc = spool_sync(local->spool, e);
 
 	for (size_t i = 0; i < local->count; i++) {
-		const struct daemon *daemon = &local->daemons[i];
+		const struct local_daemon *daemon = &local->daemons[i];
 		const struct node *node = node_of(local, daemon);
 
 		if (node != NULL && node->up &&
@@ -212,7 +214,7 @@ local_stop(struct local *local, struct error *e)
 	for (size_t i = 0; i < local->count; i++)
 		ask_to_end(&local->daemons[i]);
 	for (size_t i = 0; i < local->count; i++) {
-		const struct daemon *daemon = &local->daemons[i];
+		const struct local_daemon *daemon = &local->daemons[i];
 
 		while (daemon->pid != 0 &&
 			lease_holder(local->host_dir, daemon->lease) == daemon->pid) {

@@ -6,7 +6,7 @@
 
 #define LOCAL_NODES_MAX 2000
 
-struct daemon {
+struct local_daemon {
 	const char *node; /* NULL for the scheduler */
 	const char *lease, *log;
 	bool wanted; /* false for a node that was removed, or a scheduler that was declined */
@@ -19,7 +19,7 @@ struct daemon {
 struct local {
 	struct spool *spool;
 	int host_dir;
-	struct daemon *daemons; /* the scheduler, then the nodes that are wanted or running */
+	struct local_daemon *daemons; /* the scheduler, then the nodes that are wanted or running */
 	size_t count;
 	struct pool pool;
 };
