@@ -1,0 +1,100 @@
+load helpers
+load hosts
+
+setup() { hosts_setup; }
+
+has_node() { creel-nodes "$1" &>/dev/null; }
+
+@test "a job starts at a pass, and not at a dry run" {
+	cluster --nodes 1 --no-sched
+	creel-submit -- true
+	run -0 creel-sched --dry-run
+	contains "$output" "start job=1"
+	in_state 1 queued
+	run -0 creel-sched
+	equal "$output" ""
+	creel-wait 1
+}
+
+@test "one pass ends a whole chain of dependents that can never run" {
+	cluster --nodes 1 --no-sched
+	creel-submit --hold -- true
+	for id in 1 2 3; do creel-submit --after-ok $id -- true; done
+	creel-cancel 1
+	creel-sched
+	equal "$(creel-stat -H -o id)" ""
+}
+
+@test "a pass loads an edit, and keeps the last good one over a broken one" {
+	cluster --nodes 1 --no-sched
+	echo 'nodes: n[1-2]' >"$CREEL_SPOOL/cluster.yaml"
+	creel-sched
+	has_node n2
+	printf 'nodes:\n  - nmes: n1\n' >"$CREEL_SPOOL/cluster.yaml"
+	creel-submit -- true
+	run -0 creel-sched
+	contains "$output" "cluster.yaml:2:5: unknown key 'nmes'"
+	has_node n2
+	creel-wait 1
+}
+
+@test "a watching scheduler loads an older file that is moved into place" {
+	echo 'nodes: n[1-2]' >older.yaml
+	touch -d 2001-01-01 older.yaml
+	cluster --nodes 1
+	mv older.yaml "$CREEL_SPOOL/cluster.yaml"
+	eventually has_node n2
+}
+
+@test "a second scheduler leaves in silence, on this host or another" {
+	creel-init --config <(site n1 2s 1h)
+	daemon a creel-sched --watch
+	first=$!
+	eventually scheduling $first
+	run -0 creel-sched --watch
+	equal "$output" ""
+	run -0 on b creel-sched --watch --verbose
+	contains "$output" "process $first on $(uname -n) is scheduling already"
+}
+
+@test "a stopped scheduler is replaced on its own host, and leaves when it wakes" {
+	cluster --nodes 1 --no-sched
+	daemon a creel-sched --watch
+	first=$!
+	eventually scheduling $first
+	freeze $first
+	daemon a creel-sched --watch
+	second=$!
+	creel-submit --wait -- true
+	kill -CONT $first
+	eventually gone $first
+	scheduling $second
+}
+
+@test "another host takes over from a scheduler that hangs with its lock" {
+	creel-init --config <(site n1 1s 1h)
+	daemon n1 creel-noded --node n1
+	daemon a creel-sched --watch
+	first=$!
+	eventually scheduling $first
+	freeze $first
+	daemon b creel-sched --watch
+	second=$!
+	creel-submit --wait -- true
+	kill -CONT $first
+	eventually gone $first
+	scheduling $second
+	equal "$(find "$CREEL_SPOOL/locks/sched" -type f | wc -l)" 1
+}
+
+@test "a scheduler leaves on TERM, and when its spool is deleted" {
+	creel-init --config <(site n1 1s 1h)
+	creel-sched --watch 3>&- &
+	eventually scheduling $!
+	kill $!
+	wait $!
+	daemon a creel-sched --watch
+	eventually scheduling $!
+	rm -r "$CREEL_SPOOL"
+	eventually gone $!
+}
