@@ -43,8 +43,9 @@ list_events(struct spool *spool, struct job_id id, const struct table_options *l
 	well_used(events_open(&events, stdout, layout, id, &e), &e);
 	if (spool_replay(spool, events_observe, &events, &e) == -1)
 		fail(&e);
-	while (!has_ended(&spool->state, id) && follow && !ferror(stdout)) {
+	while (!has_ended(&spool->state, id) && follow) {
 		table_flush(&events.table);
+		finish(EXIT_DONE);
 		spool_wait(spool, BELL_JOURNAL, NULL, 0, FOREVER, NULL);
 		if (spool_sync(spool, &e) == -1)
 			fail(&e);

@@ -2,6 +2,9 @@
 #include "jobs.h"
 
 #define FRAME_INTERVAL (250 * MILLISECOND)
+#define CLEAR_SCREEN "\033[H\033[J"
+#define WRAP_OFF "\033[?7l"
+#define WRAP_ON "\033[?7h"
 
 enum { OPTION_TASKS = OPTION_FIRST, OPTION_WATCH };
 
@@ -51,7 +54,7 @@ begin_frame(const struct terminal *screen, const struct state *state, struct ids
 	struct buf summary = { 0 };
 
 	tally_describe(&summary, &tally);
-	printf("\033[H\033[J%s  %s", time_text(clock_now()).text, summary.data);
+	printf(CLEAR_SCREEN WRAP_OFF "%s  %s", time_text(clock_now()).text, summary.data);
 	if (ids->count > room)
 		printf("; the first %zu of %zu rows", room, ids->count);
 	puts("\n");
@@ -63,6 +66,10 @@ begin_frame(const struct terminal *screen, const struct state *state, struct ids
 static int
 watch(struct spool *spool, const struct selection *selection, const struct table_options *layout)
 {
+	/* A frame goes out in one write, so that it neither flickers nor is left half drawn. */
+	static char frame[64 * KIB];
+
+	setvbuf(stdout, frame, _IOFBF, sizeof frame);
 	for (;;) {
 		struct terminal screen = terminal_of(stdout);
 		struct tally named = tally_of(&spool->state, &selection->ids);
@@ -72,7 +79,9 @@ watch(struct spool *spool, const struct selection *selection, const struct table
 
 		if (screen.present)
 			begin_frame(&screen, &spool->state, &ids);
-		status = finish(list(&spool->state, &ids, layout));
+		status = list(&spool->state, &ids, layout);
+		fputs(screen.present ? WRAP_ON : "", stdout);
+		finish(status);
 		free(ids.id);
 		if (status != EXIT_DONE || (selection->named && named.ended == named.tasks))
 			return status;

@@ -177,7 +177,6 @@ table_flush(struct table *table)
 {
 	align_cells(table);
 	write_out(table);
-	fflush(table->stream);
 	free(table->cells);
 	table->cells = NULL;
 	table->cell_count = 0;

@@ -61,7 +61,7 @@ int table_open(struct table *table, FILE *stream, const char *const *names, size
 	const char *default_fields, const struct table_options *options, struct error *e);
 bool table_shows(const struct table *table, int field);
 void table_row(struct table *table, field_writer *writer, void *row);
-/* Sends on the rows so far, aligned as well as they can be. */
+/* Writes the rows so far, aligned as well as they can be. */
 void table_flush(struct table *table);
 /* Writes what is left and frees everything. The caller checks the stream for errors. */
 void table_close(struct table *table);

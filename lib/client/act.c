@@ -22,50 +22,65 @@ join_tasks(const struct state *state, const struct job_id *id, size_t count, str
 	return length;
 }
 
+static int
+check(const struct state *state, enum record_type type, struct job_id id, struct error *e)
+{
+	struct target target;
+
+	if (target_find(state, id, &target, e) == -1)
+		return -1;
+	if (id.has_task && (type == RECORD_HOLD || type == RECORD_RELEASE))
+		return error_set(
+			e, "%s is a task, and a hold is on a whole array", id_text(id).text);
+	return 0;
+}
+
+/* An id gets a record or an error, unless it joins the record before. */
+struct fate {
+	bool recorded;
+	const char *error;
+};
+
 int
 jobs_act(struct spool *spool, const struct record *model, const struct ids *ids,
 	refusal_handler *refused, void *context, struct error *e)
 {
-	bool whole_only = model->type == RECORD_HOLD || model->type == RECORD_RELEASE;
 	struct pool pool = { 0 };
 	struct record *records = pool_alloc(&pool, ids->count, sizeof *records);
 	struct verdict *verdicts = pool_alloc(&pool, ids->count, sizeof *verdicts);
-	struct job_id *subjects = pool_alloc(&pool, ids->count, sizeof *subjects);
+	struct fate *fates = pool_alloc(&pool, ids->count, sizeof *fates);
 	struct error why;
 	size_t count = 0;
 	int rc;
 
 	for (size_t i = 0; i < ids->count; i++) {
-		struct job_id id = ids->id[i];
 		struct buf tasks = { 0 };
-		struct target target;
 
-		rc = target_find(&spool->state, id, &target, &why);
-		if (rc == 0 && id.has_task && whole_only)
-			rc = error_set(&why, "%s is a task, and a hold is on a whole array",
-				id_text(id).text);
-		if (rc == -1) {
-			refused(context, id, REFUSED, &why);
+		if (!(fates[i].recorded =
+				    check(&spool->state, model->type, ids->id[i], &why) == 0)) {
+			fates[i].error = pool_strdup(&pool, why.text);
 			continue;
 		}
 		records[count] = *model;
-		records[count].job = id.job;
-		if (id.has_task) {
+		records[count].job = ids->id[i].job;
+		if (ids->id[i].has_task) {
 			i += join_tasks(&spool->state, &ids->id[i], ids->count - i, &tasks) - 1;
 			records[count].tasks = buf_keep(&tasks, &pool);
 		}
-		subjects[count++] = id;
+		count++;
 	}
-	rc = count > 0 ? spool_append(spool, records, count, verdicts, e) : 0;
-	for (size_t i = 0; i < count && rc == 0; i++) {
-		if (verdicts[i].ruling == ACCEPTED)
-			continue;
-		if (subjects[i].has_task)
-			error_write(&why, verdicts[i].why, "job %u[%s]", records[i].job,
-				records[i].tasks);
-		else
-			error_write(&why, verdicts[i].why, "job %u", records[i].job);
-		refused(context, subjects[i], verdicts[i].ruling, &why);
+	rc = spool_append(spool, records, count, verdicts, e);
+	for (size_t i = 0; i < ids->count && rc == 0; i++) {
+		if (fates[i].error != NULL) {
+			error_write(&why, "", "%s", fates[i].error);
+			refused(context, ids->id[i], REFUSED, &why);
+		} else if (fates[i].recorded && verdicts->ruling != ACCEPTED) {
+			error_write(&why, verdicts->why, records->tasks ? "job %u[%s]" : "job %u",
+				records->job, records->tasks);
+			refused(context, ids->id[i], verdicts->ruling, &why);
+		}
+		records += fates[i].recorded;
+		verdicts += fates[i].recorded;
 	}
 	pool_free(&pool);
 	return rc;

@@ -5,7 +5,7 @@
 #include "client/select.h"
 #include "spool/spool.h"
 
-/* Hears of each id that was not acted on. One that does not exist is REFUSED. */
+/* Hears, in order, of each id that was not acted on. One that does not exist is REFUSED. */
 typedef void refusal_handler(
 	void *context, struct job_id id, enum ruling ruling, const struct error *why);
 

@@ -120,7 +120,8 @@ add_resources(struct attributes *attributes, const struct state *state, const st
 	place_format(&text, &request);
 	attribute_buf(attributes, "Resource_List.place", &text);
 	select_format(&text, &request);
-	attribute_buf(attributes, "Resource_List.select", &text);
+	attribute_printf(attributes, "Resource_List.select", "%s", buf_text(&text));
+	buf_free(&text);
 	if (job->limit > 0)
 		add_duration(attributes, "Resource_List.walltime", job->limit);
 }

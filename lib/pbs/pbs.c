@@ -97,6 +97,16 @@ pbs_duration(usec_t span)
 }
 
 struct short_text
+pbs_size(uint64_t bytes)
+{
+	uint64_t unit = KIB;
+
+	while (bytes / unit >= 10000)
+		unit *= KIB;
+	return size_text(bytes - bytes % unit);
+}
+
+struct short_text
 pbs_time(usec_t when)
 {
 	time_t seconds = when / SECOND;

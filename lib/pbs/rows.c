@@ -132,7 +132,7 @@ add_alternative(struct row *row, const struct rows *rows, struct pbs_view *view,
 	add_value(row, "--");
 	add_number(row, amounts.nodes);
 	add_number(row, amounts.cores);
-	add_value(row, amounts.mem > 0 ? size_rounded(amounts.mem).text : "--");
+	add_value(row, amounts.mem > 0 ? pbs_size(amounts.mem).text : "--");
 	add_hours(row, job->limit > 0, job->limit);
 	add_value(row, (char[]){ pbs_state(state, target, view->now), '\0' });
 	if (rows->estimate)

@@ -127,9 +127,8 @@ add_job_row(struct buf *row, const struct state *state, const struct node *node)
 		count++;
 	}
 	buf_printf(row, "%6u %5u %6u %12s %7s %7s %7s %s", count, count, 0,
-		pool_printf(&pool, "%s/%s",
-			size_rounded(has->mem - MIN(node->used.mem, has->mem)).text,
-			size_rounded(has->mem).text),
+		pool_printf(&pool, "%s/%s", pbs_size(has->mem - MIN(node->used.mem, has->mem)).text,
+			pbs_size(has->mem).text),
 		pool_printf(
 			&pool, "%u/%u", has->cores - MIN(node->used.cores, has->cores), has->cores),
 		"0/0",
@@ -172,7 +171,7 @@ vnodes_brief(FILE *stream, enum vnode_layout layout, const struct state *state,
 		buf_printf(&row, "%-*s %-*s ", width, name, width, vnode_state(node, now));
 		if (layout == VNODES_SUMMARY)
 			buf_printf(&row, "%-8s %-8s %-15s %-10s %8s %7u %7u %7u ", "--", "--", name,
-				"--", size_rounded(node->has.mem).text, node->has.cores, 0,
+				"--", pbs_size(node->has.mem).text, node->has.cores, 0,
 				node->has.gpus);
 		if (layout == VNODES_JOBS) {
 			add_job_row(&row, state, node);

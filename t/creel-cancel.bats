@@ -1,0 +1,56 @@
+load helpers
+
+@test "waiting and running jobs end, with the reason given" {
+	cluster --nodes 1 --cores 1
+	gated a
+	gated b
+	eventually test -e a.up
+	run -0 creel-cancel --reason 'wrong input' 2 1
+	equal "$output" ''
+	run -143 creel-wait 1
+	equal "$(creel-stat -H -o state,exit,reason 1 2)" \
+		$'cancelled\t143\twrong input\ncancelled\t125\twrong input'
+}
+
+@test "it goes on past a job that is unknown or has ended" {
+	creel-init
+	for _ in 1 2 3; do creel-submit -- true; done
+	run -1 creel-cancel 9 1
+	contains "$output" "there is no job 9"
+	run -3 creel-cancel 1 2
+	contains "$output" "job 1: it has already finished"
+	equal "$(creel-stat -H -o id)" 3
+}
+
+@test "nothing is cancelled unless it was asked for" {
+	creel-init
+	creel-submit --name keep -- true
+	run -2 creel-cancel
+	run -2 creel-cancel ''
+	run -2 creel-cancel 1 x
+	run -2 creel-cancel --state ''
+	run -2 creel-cancel --request --all
+	run -1 creel-cancel --queue ''
+	run -0 creel-cancel --name ''
+	run -0 creel-cancel --name other 1
+	run -0 creel-cancel - </dev/null
+	in_state 1 queued
+	creel-cancel --all
+	in_state 1 cancelled
+}
+
+@test "tasks are cancelled by id, many of them in one record" {
+	creel-init
+	creel-submit --array 1-1000 -- true
+	seq -f 1.%g 2 999 | creel-cancel -
+	equal "$(creel-stat -H -o id --tasks | xargs)" '1.1 1.1000'
+	equal "$(creel-log -H -o event 1 | xargs)" 'submit cancel'
+}
+
+@test "--state queued spares the running tasks of an array" {
+	cluster --nodes 1 --cores 1
+	gated a --array 1-3
+	eventually test -e a.up
+	creel-cancel --state queued
+	equal "$(creel-stat -H -o state --tasks 1 | xargs)" 'running cancelled cancelled'
+}

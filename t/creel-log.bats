@@ -1,0 +1,50 @@
+load helpers
+
+@test "a job's events are listed in order, with those that had no effect" {
+	cluster --nodes 1 --cores 2
+	creel-submit --wait -- true
+	creel-submit --wait --array 1-2 -- true
+	run -3 creel-cancel 1
+	equal "$(creel-log -H -o event 1 | xargs)" 'submit start claim end cancel'
+	equal "$(creel-log -H -o job,event 2.2 | xargs)" '2 submit 2.2 start 2.2 claim 2.2 end'
+	equal "$(creel-log --json 1 | jq -r '.[].void // empty')" 'it has already finished'
+	creel-log --json | jq -e 'map(.record) == [range(1; length + 1)] and .[0].event == "spool"'
+	run -1 creel-log 9
+	equal "$output" "creel-log: there is no job 9"
+}
+
+@test "-f shows events as they come, until the job ends" {
+	creel-init
+	creel-submit -- true
+	creel-log -f --json -o event 1 >seen 3>&- &
+	eventually grep -q submit seen
+	creel-cancel 1
+	wait $!
+	equal "$(cat seen)" $'{"event":"submit"}\n{"event":"cancel"}'
+}
+
+@test "a job's output is followed by id, from before it starts to its end" {
+	cluster --nodes 1 --cores 1
+	creel-submit --hold -o 'out-%j' -e err -- \
+		sh -c 'echo one; until [ -e go ]; do sleep 0.02; done; echo two; echo bad >&2'
+	run -1 creel-log --output 1
+	contains "$output" "has not run"
+	(cd / && exec creel-log -f --output 1) >seen 3>&- &
+	creel-alter --release 1
+	eventually grep -q one seen
+	touch go
+	wait $!
+	equal "$(cat seen)" $'one\ntwo'
+	equal "$(creel-log --error 1)" bad
+}
+
+@test "a task's output is found, and output that was thrown away is not" {
+	cluster --nodes 1 --cores 2
+	printf 'echo a\necho b\n' | creel-submit --wait --each-line
+	equal "$(creel-log --output 1.2)" b
+	run -1 creel-log --output 1
+	contains "$output" "such as 1.1"
+	creel-submit --wait -o /dev/null -- true
+	run -1 creel-log --output 2
+	contains "$output" "goes to /dev/null"
+}

@@ -1,0 +1,55 @@
+load helpers
+load terminal
+
+site() {
+	cat >site.yaml <<-EOF
+		nodes:
+		  - {names: "n[1-2]", cores: 4, mem: 1gb, gpus: 2, labels: {ib: A}}
+	EOF
+}
+
+@test "nodes show what they have, what is free and who is on them" {
+	site
+	cluster --config site.yaml
+	gated a -c 3 --mem 256mb --gpus 1
+	eventually test -e a.up
+	equal "$(creel-nodes -H | tr '\t' ' ')" $'n1 busy 4 1 1gb 2 ib=A 1 \nn2 idle 4 4 1gb 2 ib=A  '
+	equal "$(creel-nodes -H -o free_mem,free_gpus,use n1)" $'768mb\t1\t0.75'
+	contains "$(on_terminal creel-nodes)" '[############....]'
+	run -0 creel-nodes --prometheus
+	contains "$output" 'creel_node_state{node="n1",state="busy"} 1'
+	contains "$output" 'creel_node_allocated_cores{node="n1"} 3'
+	contains "$output" 'creel_node_memory_bytes{node="n2"} 1073741824'
+	contains "$output" 'creel_queue_tasks{queue="batch",state="running"} 1'
+}
+
+@test "a drained node finishes its jobs and takes no more until resumed" {
+	cluster --nodes 2 --cores 2
+	gated a
+	eventually test -e a.up
+	creel-nodes --drain --reason 'bad fan' 'n[1-2]'
+	equal "$(creel-nodes -H -o state,free,reason)" $'draining\t0\tbad fan\ndrained\t0\tbad fan'
+	creel-submit -- true
+	creel-sched
+	in_state 2 queued
+	creel-nodes --resume n2
+	creel-nodes --resume n2
+	creel-wait 2
+	equal "$(field 2 nodes)" n2
+}
+
+@test "a drain for later is announced" {
+	cluster --nodes 1 --no-sched
+	creel-nodes --drain --at 2099-01-01T08:00 --reason move n1
+	equal "$(creel-nodes -H -o state,reason)" $'idle\tdrains at 2099-01-01T08:00:00: move'
+}
+
+@test "a node without a daemon is down, and a wrong name changes nothing" {
+	site
+	creel-init --config site.yaml
+	run -1 creel-nodes --drain n1 n9
+	contains "$output" "there is no node 'n9'"
+	run -2 creel-nodes --drain
+	run -2 creel-nodes --reason why n1
+	equal "$(creel-nodes -H -o state,reason n1)" $'down\tits daemon has never run'
+}
