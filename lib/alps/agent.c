@@ -1,7 +1,6 @@
 #include "alps/agent.h"
 #include "alps/booking.h"
 #include "alps/machine.h"
-#include "model/job.h"
 
 /* Between one failure to get an inventory and the next attempt, in release pauses. */
 #define SURVEY_PAUSES 10
@@ -124,7 +123,8 @@ take_survey(struct agent *agent)
 		return;
 	agent->survey_rest = call->ended + release_pause(conf);
 	desk->survey_wanted = call->ended + conf->alps_inventory_interval;
-	machine_update(&desk->entries, desk->spool, &call->reply, agent->survey_after);
+	if (alps_configured(&desk->spool->state))
+		machine_update(&desk->entries, desk->spool, &call->reply, agent->survey_after);
 	for (size_t i = 0; i < agent->booking_count; i++) {
 		const struct share *reservation =
 			reservation_of(&desk->spool->state, agent->bookings[i]);
@@ -185,28 +185,4 @@ agent_serve(struct spool *spool, const char *node, agent_complaint *complain, st
 	while (turn(&agent, e) == 0)
 		continue;
 	return -1;
-}
-
-int
-agent_enter(struct spool *spool, uint64_t run_id, pid_t session, struct error *e)
-{
-	struct record record = { RECORD_SESSION, .run = run_id, .count = session };
-	struct verdict verdict;
-
-	if (spool_append(spool, &record, 1, &verdict, e) == -1)
-		return -1;
-	if (verdict.ruling != ACCEPTED)
-		return verdict.ruling == TOO_LATE ? 0 : error_set(e, "%s", verdict.why);
-	for (;;) {
-		const struct run *run = run_find(&spool->state, run_id);
-
-		if (run == NULL || !run_going(run))
-			return 0;
-		if (reservation_next(&spool->state, run, NULL)->confirmed)
-			return 1;
-		spool_wait(spool, BELL_JOURNAL, NULL, 0, FOREVER, NULL);
-		/* A spool that is out of reach for a while must not cost the job its place. */
-		if (spool_sync(spool, e) == -1)
-			clock_sleep(SECOND);
-	}
 }

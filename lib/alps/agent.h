@@ -11,10 +11,5 @@ typedef void agent_complaint(const char *text);
 
 /* Returns only if the spool fails, and then the process should end. */
 int agent_serve(struct spool *spool, const char *node, agent_complaint *complain, struct error *e);
-/*
- * Has the agent reserve the run's nodes for this session, and waits. Returns 1 once the
- * reservation is confirmed, and 0 if the run has been ended instead.
- */
-int agent_enter(struct spool *spool, uint64_t run, pid_t session, struct error *e);
 
 #endif

@@ -25,6 +25,17 @@ reservation_find(const struct state *state, const struct run *run, uint64_t join
 	return NULL;
 }
 
+uint32_t
+reservation_first_size(const struct state *state, const struct run *run)
+{
+	const struct share *first = reservation_next(state, run, NULL);
+	uint32_t count = 0;
+
+	EACH_SHARE_WITH (share, state, first)
+		count++;
+	return count;
+}
+
 bool
 reservations_end_at(const struct state *state, const struct run *run, uint32_t kept)
 {

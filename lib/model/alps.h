@@ -53,8 +53,19 @@ share_is_login(const struct state *state, const struct share *share)
 		run_on_alps(state, state_run(state, share->run));
 }
 
+/* The run's share of its first node, which a login node is not. */
+static inline const struct share *
+run_first_node(const struct state *state, const struct run *run)
+{
+	const struct share *reservation = reservation_next(state, run, NULL);
+
+	return reservation != NULL ? reservation : state_share(state, run->first_share);
+}
+
 #define ALPS_SPLIT "that would split an ALPS reservation; only a whole grow can be given back"
 
+/* How many nodes it has in the reservation that it started with, and so must keep. */
+uint32_t reservation_first_size(const struct state *state, const struct run *run);
 /* Whether the run can keep just its first so many nodes. True if it is not on ALPS's. */
 bool reservations_end_at(const struct state *state, const struct run *run, uint32_t kept);
 /* Why the run's reservations forbid giving up the nodes marked, or NULL. */

@@ -6,6 +6,7 @@
 
 #include "base/hostlist.h"
 #include "describe/mail.h"
+#include "node/cray.h"
 #include "node/daemon.h"
 #include "node/gather.h"
 #include "spool/lease.h"
@@ -21,6 +22,7 @@ struct daemon {
 	bool served, remote; /* once it has opened the spool */
 	struct host host;
 	struct health health;
+	struct cray cray;
 	struct pool pool;
 
 	/* These last for as long as the spool can be reached. */
@@ -174,7 +176,7 @@ play_round(struct daemon *daemon, usec_t *due, struct error *e)
 	struct spool *spool = &daemon->spool;
 	const struct state *state = &spool->state;
 	const struct node *node = node_find(state, daemon->host.node);
-	usec_t tend_due, health_due;
+	usec_t tend_due, health_due, cray_due;
 	int first, second;
 
 	if (node == NULL || (!node->configured && !node->first_share && !daemon->tenancies.count))
@@ -186,6 +188,7 @@ play_round(struct daemon *daemon, usec_t *due, struct error *e)
 		reap(daemon);
 	tend_due = tenancies_tend(&daemon->tenancies, &daemon->host, spool, node);
 	health_due = health_tend(&daemon->health, &daemon->host, &spool->conf);
+	cray_due = cray_tend(&daemon->cray, spool, daemon->host.node);
 	act_on_spool(spool);
 
 	report_compose(
@@ -199,8 +202,7 @@ play_round(struct daemon *daemon, usec_t *due, struct error *e)
 	if ((second = send_records(daemon, e)) == -1)
 		return FAILED;
 	*due = MIN(MIN(tend_due, health_due), MIN(daemon->gathering.due, daemon->beat_due));
-	if (first || second)
-		*due = 0;
+	*due = first || second ? 0 : MIN(*due, cray_due);
 	return GO_ON;
 }
 

@@ -1,6 +1,7 @@
 #include "node/duty.h"
 #include "base/env.h"
 #include "describe/dialect.h"
+#include "model/alps.h"
 #include "model/request.h"
 #include "node/scratch.h"
 
@@ -43,6 +44,7 @@ take_run(struct duty *duty, const struct state *state, const struct logbook *boo
 
 	duty->run = run->id;
 	duty->wide = run->node_count > 1;
+	duty->on_alps = run_on_alps(state, run);
 	duty->name = (struct output_name){ job->id, run->task, job->array != 0,
 		pool_strdup(pool, state_text(state, job->name)),
 		job->each_node ? duty->node : pool_strdup(pool, node_name(state, run->head)) };

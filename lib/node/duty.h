@@ -14,7 +14,7 @@ struct duty {
 
 	/* The rest is zero if the run has no share here any more. */
 	uint64_t run;
-	bool wide;
+	bool wide, on_alps;
 	struct output_name name;
 	const char *body, *groups;
 	struct words variables, defaults; /* the first override the job's own */

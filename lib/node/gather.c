@@ -1,4 +1,5 @@
 #include "node/gather.h"
+#include "model/alps.h"
 
 /* One slow node holds back the freeing of the others for no longer than this. */
 #define PATIENCE SECOND
@@ -24,7 +25,7 @@ static bool
 any_leaving(const struct state *state, const struct run *run)
 {
 	EACH_SHARE_OF (share, state, run)
-		if (share->leaving)
+		if (share->leaving && !share_on_alps(state, share))
 			return true;
 	return false;
 }

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "describe/dialect.h"
+#include "model/alps.h"
 #include "model/request.h"
 #include "node/scratch.h"
 
@@ -30,7 +31,7 @@ list_nodes(struct buf *nodes, struct buf *ranks, const struct state *state, cons
 	bool foreign = dialect_nodefile(ranks, state, run), declared = ranks_declared(state, run);
 
 	EACH_SHARE_OF (share, state, run) {
-		if (share->leaving)
+		if (share->leaving || share_is_login(state, share))
 			continue;
 		buf_printf(nodes, "%s\n", node_name(state, share->node));
 		for (uint32_t i = 0; !foreign && i < (declared ? share->ranks : share->cores); i++)

@@ -6,6 +6,7 @@
 #include "base/env.h"
 #include "base/units.h"
 #include "node/cgroup.h"
+#include "node/cray.h"
 #include "node/hook.h"
 #include "node/program.h"
 #include "node/scratch.h"
@@ -81,7 +82,9 @@ spawn(struct shepherd *shepherd, const char *step)
 			.value = { getpid(), shepherd->begun, clock_now(), clock_since_boot() });
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	program_exec(&shepherd->duty, shepherd->book, step, &e);
+	if (step != NULL || !shepherd->duty.on_alps ||
+		cray_enter(shepherd->duty.conf, shepherd->duty.run, &e) == 0)
+		program_exec(&shepherd->duty, shepherd->book, step, &e);
 	if (step == NULL)
 		LOG(shepherd, ENTRY_UNFIT, .text = e.text);
 	_exit(127);

@@ -6,6 +6,7 @@
 
 #include "base/hostlist.h"
 #include "base/units.h"
+#include "model/alps.h"
 #include "model/settings.h"
 #include "spool/status.h"
 
@@ -188,7 +189,10 @@ status_all_settled(
 	EACH_SHARE_OF (share, &spool->state, run) {
 		if (share->leaving || place++ < *done)
 			continue;
-		if (!share_settled(spool, share, record, &part))
+		/* The script itself waits for the run's first reservation. */
+		if (share_on_alps(&spool->state, share)
+				? !share->confirmed && share->joined != run->id
+				: !share_settled(spool, share, record, &part))
 			return false;
 		*done = place;
 	}
@@ -208,7 +212,8 @@ status_clean_record(const struct spool *spool, const struct run *run, bool all,
 	EACH_SHARE_OF (share, state, run)
 		record->cites = MAX(record->cites, share->leaving);
 	EACH_SHARE_OF (share, state, run) {
-		if (!share->leaving || list_has(nodes.data, node_name(state, share->node)))
+		if (!share->leaving || share_on_alps(state, share) ||
+			list_has(nodes.data, node_name(state, share->node)))
 			continue;
 		if (share_settled(spool, share, record->cites, &part)) {
 			buf_join(&nodes, ',', node_name(state, share->node));
