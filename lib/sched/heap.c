@@ -30,3 +30,13 @@ heap_pop(struct ranked *heap, size_t *count)
 	sink(heap, *count, 0);
 	return heap[*count] = first;
 }
+
+void
+heap_push(struct ranked *heap, size_t *count, struct ranked item)
+{
+	size_t at = (*count)++;
+
+	for (; at > 0 && ranks_before(item, heap[(at - 1) / 2]); at = (at - 1) / 2)
+		heap[at] = heap[(at - 1) / 2];
+	heap[at] = item;
+}

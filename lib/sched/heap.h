@@ -21,6 +21,8 @@ ranks_before(struct ranked a, struct ranked b)
 }
 
 void heap_make(struct ranked *heap, size_t count);
+/* There must be room for it. */
+void heap_push(struct ranked *heap, size_t *count, struct ranked item);
 /* Takes out the first, and leaves it just past the new end. */
 struct ranked heap_pop(struct ranked *heap, size_t *count);
 

@@ -4,7 +4,7 @@
 #include "sched/planner.h"
 
 /* Order and backfill change with time alone, so cores that stand idle are looked at again. */
-#define SECOND_LOOK MINUTE
+#define SECOND_LOOK (10 * MINUTE)
 
 static struct planner *
 planner_new(const struct state *state)
@@ -251,6 +251,6 @@ plan(struct plan *plan, const struct state *state, const struct observations *se
 		record_booking(p, &p->bookings[i]);
 	if (p->elastic)
 		offers_grow(p);
-	if (p->reservation_count > 0 && view_free_cores(p->free) > 0)
-		plan_wake(p, now + SECOND_LOOK);
+	if (!p->rules.easy && p->reservation_count > 0 && view_free_cores(p->free) > 0)
+		plan_wake(p, now + MAX(SECOND_LOOK, now - p->reservations[0].candidate->since));
 }
