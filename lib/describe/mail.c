@@ -95,7 +95,7 @@ add_facts(struct buf *out, const struct letter *letter)
 	add_line(out, "Name:", state_text(state, job->name));
 	add_line(out, "State:", job_state_name(letter->outcome));
 	if (run == NULL) {
-		buf_printf(out, "Tasks:   %u, of which %u failed\n", job->tasks, job->failed);
+		buf_printf(out, "Tasks:   %u\n", job->tasks);
 		return;
 	}
 	add_line(out, "Nodes:", state_text(state, run->nodes));
@@ -184,24 +184,84 @@ starts_array(const struct state *state, const struct job *job, const struct run 
 	return true;
 }
 
-void
-mail_notify(const char *sendmail, const struct state *state, const struct run *run, bool end)
+/* A run that has ended may still be releasing its nodes. JOB_RUNNING if it has not. */
+static enum job_state
+outcome_of(const struct run *run)
+{
+	if (!job_state_final(run->result.state))
+		return JOB_RUNNING;
+	return run->stop != JOB_QUEUED ? run->stop : run->result.state;
+}
+
+static enum job_state
+array_outcome(const struct state *state, const struct job *job)
+{
+	enum job_state outcome = job->failed > 0 ? JOB_FAILED : JOB_DONE;
+
+	if (!job_live(job))
+		return job_state(state, job);
+	if (job->waiting > 0)
+		return JOB_RUNNING;
+	EACH_LIVE_RUN (run, state) {
+		if (run->job != job_row(state, job))
+			continue;
+		if (outcome_of(run) == JOB_RUNNING)
+			return JOB_RUNNING;
+		outcome = outcome == JOB_DONE ? outcome_of(run) : outcome;
+	}
+	return outcome;
+}
+
+/* last is whether this is the last end of the job's in its append. */
+static void
+notify(const char *sendmail, const struct state *state, const struct run *run, bool end, bool last)
 {
 	const struct job *job = state_job(state, run->job);
 	const char *notes = state_text(state, job->notes);
 	struct pool pool = { 0 };
 	const char *points = note_get(&pool, notes, "mail");
-	struct letter letter = { state, job, run, JOB_RUNNING, note_get(&pool, notes, "mail_to") };
-	bool due = points != NULL && (!end || job_state_final(run->result.state));
+	struct letter letter = { state, job, run, end ? outcome_of(run) : JOB_RUNNING,
+		note_get(&pool, notes, "mail_to") };
+	bool due = points != NULL;
 
-	if (end)
-		letter.outcome = run->stop != JOB_QUEUED ? run->stop : run->result.state;
 	if (due && job->array && strchr(points, 'j') == NULL) {
-		due = end ? !job_live(job) : starts_array(state, job, run);
-		letter.outcome = end ? job_state(state, job) : JOB_RUNNING;
+		due = end ? last : starts_array(state, job, run);
+		letter.outcome = end ? array_outcome(state, job) : JOB_RUNNING;
 		letter.run = NULL;
 	}
-	if (due && wanted(points, &letter))
+	if (due && end == (letter.outcome != JOB_RUNNING) && wanted(points, &letter))
 		post(sendmail, &letter, &pool);
 	pool_free(&pool);
+}
+
+void
+mail_notify(const char *sendmail, const struct state *state, const struct run *run, bool end)
+{
+	notify(sendmail, state, run, end, true);
+}
+
+static const struct run *
+accepted_run(const struct state *state, const struct record *record, const struct verdict *verdict)
+{
+	bool news = record->type == RECORD_CLAIM || record->type == RECORD_END;
+
+	return news && verdict->ruling == ACCEPTED ? run_find(state, record->run) : NULL;
+}
+
+void
+mail_after_append(const char *sendmail, const struct state *state, const struct record *records,
+	const struct verdict *verdicts, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct run *run = accepted_run(state, &records[i], &verdicts[i]), *later;
+		bool last = true;
+
+		if (run == NULL || state_job(state, run->job)->notes == 0)
+			continue;
+		for (size_t j = i + 1; j < count && last; j++)
+			last = records[j].type != RECORD_END ||
+				(later = accepted_run(state, &records[j], &verdicts[j])) == NULL ||
+				later->job != run->job;
+		notify(sendmail, state, run, records[i].type == RECORD_END, last);
+	}
 }

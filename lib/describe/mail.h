@@ -2,13 +2,14 @@
 #ifndef CREEL_DESCRIBE_MAIL_H
 #define CREEL_DESCRIBE_MAIL_H
 
-#include "model/state.h"
+#include "model/apply.h"
 
 /*
- * For the daemon of a run's first node to call just after apply() has accepted the run's
- * claim, and its end. Does nothing unless the job asked for that mail. Otherwise runs
- * sendmail (NULL for the usual one) as the job's owner, in a process that needs no reaping.
+ * For a node's daemon to call after each append. Where a job asked for mail about a claim or
+ * an end in it, runs sendmail (NULL for the usual one) as the job's owner, and does not wait.
  */
+void mail_after_append(const char *sendmail, const struct state *state,
+	const struct record *records, const struct verdict *verdicts, size_t count);
 void mail_notify(const char *sendmail, const struct state *state, const struct run *run, bool end);
 /* Whether this is a plain address, which means the same in a header and as an argument. */
 bool mail_address_valid(const char *address);
