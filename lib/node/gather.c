@@ -1,5 +1,6 @@
 #include "node/gather.h"
 #include "model/alps.h"
+#include "node/orders.h"
 
 /* One slow node holds back the freeing of the others for no longer than this. */
 #define PATIENCE SECOND
@@ -58,17 +59,6 @@ decide(struct tenancy *tenancy, struct entry decision)
 	tenancy->decided = true;
 }
 
-static bool
-is_whole(const struct state *state, const struct run *run)
-{
-	const struct job *job = state_job(state, run->job);
-
-	EACH_SHARE_OF (share, state, run)
-		if (!share->leaving && !state_node(state, share->node)->up)
-			return false;
-	return run->node_count >= job->min_nodes && run->cores >= job->cores;
-}
-
 /*
  * A node whose prologue fails leaves the run, and only then stops being busy. So once all
  * are ready, the state is looked at once more, after a sync.
@@ -77,7 +67,7 @@ static void
 gather_prologues(struct gathering *gathering, struct tenancy *tenancy, const struct spool *spool,
 	const struct run *run)
 {
-	if (!is_whole(&spool->state, run))
+	if (!run_is_whole(&spool->state, run))
 		decide(tenancy,
 			(struct entry){ ENTRY_STOP,
 				.value = { tenancy->book.each_node ? JOB_FAILED : JOB_QUEUED },

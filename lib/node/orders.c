@@ -31,6 +31,27 @@ run_size_mark(const struct run *run)
 	return XXH3_64bits(parts, sizeof parts) | 1;
 }
 
+bool
+run_is_whole(const struct state *state, const struct run *run)
+{
+	const struct job *job = state_job(state, run->job);
+
+	EACH_SHARE_OF (share, state, run)
+		if (!share->leaving && !state_node(state, share->node)->up)
+			return false;
+	return run->node_count >= job->min_nodes && run->cores >= job->cores;
+}
+
+/* Whether the command must wait to hear how the prologues of other nodes went. */
+static bool
+gated(const struct spool *spool, const struct share *share)
+{
+	const struct run *run = state_run(&spool->state, share->run);
+
+	return spool->conf.prologue != NULL && share_leads(&spool->state, share) &&
+		(run->node_count > 1 || !run_is_whole(&spool->state, run));
+}
+
 static void
 order_share(struct buf *out, const struct host *host, const struct state *state,
 	const struct share *share)
@@ -96,8 +117,7 @@ orders_due(struct buf *out, const struct tenancy *tenancy, const struct host *ho
 		order_share(out, host, state, share);
 	if (tenancy->decided)
 		entry_format(out, tenancy->decision);
-	else if (!book->go &&
-		!(share_leads(state, share) && run->node_count > 1 && spool->conf.prologue != NULL))
+	else if (!book->go && !gated(spool, share))
 		ORDER(out, .kind = ENTRY_GO);
 	order_errands(out, tenancy, host, state, run);
 }
