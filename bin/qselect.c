@@ -43,8 +43,8 @@ add_equality(struct wish *wish, const char *attribute, const char *value)
 static bool
 take_condition(struct wish *wish, int option, char *value)
 {
-	if (option == 'N' || option == 'A')
-		add_equality(wish, option == 'N' ? "Job_Name" : "Account_Name", value);
+	if (option == 'A')
+		add_equality(wish, "Account_Name", value);
 	else if (option == 'P' || option == 'h')
 		add_equality(wish, option == 'P' ? "project" : "Hold_Types", value);
 	else if (option == 'r' && (same(value, "y") || same(value, "n")))
@@ -86,6 +86,8 @@ parse(int argc, char *argv[], struct wish *wish)
 		-1) {
 		if (option == 'q')
 			wish->queue = optarg;
+		else if (option == 'N')
+			wish->query.selection.name = optarg;
 		else if (option == 's')
 			wish->query.states = optarg;
 		else if (option == 'T')

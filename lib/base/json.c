@@ -29,8 +29,19 @@ json_write(struct buf *out, json_t *value, size_t flags)
 	json_decref(value);
 }
 
+/* Most text needs no escape, and encoding it anyway slows a long listing. */
 void
 text_json(struct buf *out, const char *text)
 {
-	json_write(out, json_of_text(text), 0);
+	const char *at = text;
+
+	while (*at >= ' ' && *at <= '~' && *at != '"' && *at != '\\')
+		at++;
+	if (*at != '\0') {
+		json_write(out, json_of_text(text), 0);
+		return;
+	}
+	buf_putc(out, '"');
+	buf_add(out, text, at - text);
+	buf_putc(out, '"');
 }

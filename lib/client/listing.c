@@ -61,6 +61,19 @@ write_job(struct table *table, int field, struct listing *listing)
 		cell_duration(table, job->limit);
 }
 
+static struct amounts
+amounts_of(struct listing *listing)
+{
+	const struct target *target = &listing->target;
+
+	if (target->run != NULL)
+		return target_amounts(listing->state, target);
+	if (listing->request != target->job->request)
+		listing->asked = target_amounts(listing->state, target);
+	listing->request = target->job->request;
+	return listing->asked;
+}
+
 static void
 write_holding(struct table *table, int field, struct listing *listing)
 {
@@ -76,10 +89,10 @@ write_holding(struct table *table, int field, struct listing *listing)
 		buf_resize(&listing->text, 0);
 	} else if (field == CORES) {
 		cell_number(table, run != NULL ? run->cores : target->job->cores);
-	} else if (field == MEM && (mem = target_amounts(state, target).mem) > 0) {
+	} else if (field == MEM && (mem = amounts_of(listing).mem) > 0) {
 		cell_size(table, mem);
 	} else if (field == GPUS) {
-		cell_number(table, target_amounts(state, target).gpus);
+		cell_number(table, amounts_of(listing).gpus);
 	} else if (field == PSET && run != NULL) {
 		cell_text(table, state_text(state, run->pset));
 	} else if (field == REQUEST && run != NULL && (change = run_request(state, run)) != NULL) {

@@ -14,6 +14,8 @@ struct listing {
 	struct explainer explainer;
 	struct people people;
 	struct buf text;
+	text_t request; /* the last that was read, since neighbours tend to share one */
+	struct amounts asked;
 
 	/* The row being written. */
 	const struct state *state;
