@@ -11,7 +11,11 @@ JOBS ?= $(shell nproc)
 
 PACKAGES = libbsd libconfuse yaml-0.1 libxxhash jansson expat hwloc
 PACKAGE_CFLAGS := $(shell pkg-config --silence-errors --cflags $(PACKAGES))
-PACKAGE_LIBS := $(shell pkg-config --silence-errors --libs $(PACKAGES))
+# Loading these costs a command a third of a millisecond, so their archives are linked
+# where there are any. A distribution's package sets ARCHIVES to nothing.
+ARCHIVES ?= bsd md confuse yaml xxhash jansson expat
+PACKAGE_ARCHIVES := $(wildcard $(foreach l,$(ARCHIVES),$(shell $(CC) -print-file-name=lib$(l).a)))
+PACKAGE_LIBS := $(PACKAGE_ARCHIVES) $(shell pkg-config --silence-errors --libs $(PACKAGES))
 PMIX_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags pmix))
 PMIX_LIBS := $(shell pkg-config --silence-errors --libs pmix)
 

@@ -14,6 +14,7 @@ static const struct {
 	[RECORD_SETTING] = { apply_setting, OF_SITE, ROLE_MANAGER },
 	[RECORD_CONFIG] = { apply_config, OF_SITE, ROLE_MANAGER },
 	[RECORD_SET] = { apply_set, OF_SITE, ROLE_OPERATOR },
+	[RECORD_FORGET] = { apply_forget, OF_SITE, ROLE_SYSTEM },
 	[RECORD_DRAIN] = { apply_drain, OF_NODE, ROLE_OPERATOR },
 	[RECORD_RESUME] = { apply_resume, OF_NODE, ROLE_OPERATOR },
 	[RECORD_HELLO] = { apply_hello, OF_NODE, ROLE_SYSTEM },

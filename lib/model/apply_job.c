@@ -368,6 +368,8 @@ apply_requeue(const struct act *act)
 	if (!job_live(act->job) && user_is_full(state, act->job->uid))
 		return VOID(REFUSED,
 			"its owner has as many unfinished jobs as limits.max_waiting allows");
+	if (!dependencies_valid(state, state_text(state, act->job->after), act->job->id))
+		return VOID(REFUSED, "a job that it depends on has been forgotten");
 	if (!each_task(act, requeue_task))
 		return VOID(REFUSED,
 			act->job->array != 0 && empty(act->record->tasks)

@@ -9,6 +9,7 @@ apply_spool(const struct act *act)
 	if (act->number != 1)
 		return VOID(FORBIDDEN, "the spool has an owner");
 	act->state->root.owner = act->record->uid;
+	act->state->root.forgot_at = act->record->at;
 	act->state->root.shared = act->record->shared;
 	return ACCEPT;
 }

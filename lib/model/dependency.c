@@ -1,6 +1,5 @@
 /* A job's "after": which other jobs it waits for, and whether they have done as it needs. */
-#include "base/text.h"
-#include "model/job.h"
+#include "model/rules.h"
 
 enum condition { AFTER_ANY, AFTER_OK, AFTER_FAIL, AFTER_START };
 
@@ -46,6 +45,15 @@ dependencies_valid(const struct state *state, const char *after, uint32_t id)
 		if (on.id.job >= id)
 			return false;
 	return *after == '\0';
+}
+
+void
+dependencies_mark(const struct state *state, const struct job *job, bool *named)
+{
+	const char *after = state_text(state, job->after);
+
+	for (struct dependency on; dependency_next(state, &after, &on);)
+		named[job_row(state, on.job)] = true;
 }
 
 static enum job_state

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/field.h"
+#include "model/rules.h"
 
 static void
 string_format(struct buf *out, const char *text)
@@ -39,38 +40,92 @@ number_set(void *member, size_t size, int64_t number)
 		*(int64_t *)member = number;
 }
 
-void
-fields_format(struct buf *out, const struct field *fields, const void *object)
+static void
+number_format(struct buf *out, int64_t number)
 {
-	for (const struct field *field = fields; field->name != NULL; field++) {
-		const void *member = (const char *)object + field->offset;
-		bool string = field->kind == FIELD_STRING;
-		int64_t number = string ? 0 : number_get(member, field->size);
+	if (number < 0)
+		buf_putc(out, '-');
+	buf_number(out, number < 0 ? -(uint64_t)number : (uint64_t)number);
+}
 
-		if (string ? empty(*(const char *const *)member) : number == 0)
-			continue;
-		buf_putc(out, ' ');
-		buf_puts(out, field->name);
-		buf_puts(out, number < 0 ? "=-" : "=");
-		if (string)
-			string_format(out, *(const char *const *)member);
-		else if (field->kind == FIELD_NAMED)
-			buf_puts(out, field->names[number]);
-		else
-			buf_number(out, number < 0 ? -(uint64_t)number : (uint64_t)number);
+static void
+numbers_format(struct buf *out, const uint64_t *numbers, size_t count)
+{
+	while (count > 0 && numbers[count - 1] == 0)
+		count--;
+	for (size_t i = 0; i < count; i++) {
+		if (i > 0)
+			buf_putc(out, ',');
+		buf_number(out, numbers[i]);
 	}
 }
 
 static bool
-value_parse(const struct field *field, void *member, char *value)
+is_zero(const struct field *field, const void *member)
 {
-	const char *digits = value + (*value == '-');
+	const char *bytes = member;
+
+	if (field->kind == FIELD_STRING)
+		return empty(*(const char *const *)member);
+	for (size_t i = 0; i < field->size; i++)
+		if (bytes[i] != 0)
+			return false;
+	return true;
+}
+
+void
+fields_format(
+	struct buf *out, const struct field *fields, const void *object, const struct state *state)
+{
+	for (const struct field *field = fields; field->name != NULL; field++) {
+		const void *member = (const char *)object + field->offset;
+
+		if (is_zero(field, member))
+			continue;
+		buf_putc(out, ' ');
+		buf_puts(out, field->name);
+		buf_putc(out, '=');
+		if (field->kind == FIELD_STRING)
+			string_format(out, *(const char *const *)member);
+		else if (field->kind == FIELD_TEXT)
+			string_format(out, state_text(state, *(const text_t *)member));
+		else if (field->kind == FIELD_NAMED)
+			buf_puts(out, field->names[number_get(member, field->size)]);
+		else if (field->kind == FIELD_NUMBERS)
+			numbers_format(out, member, field->size / sizeof(uint64_t));
+		else
+			number_format(out, number_get(member, field->size));
+	}
+}
+
+static bool
+string_parse(char *value)
+{
+	return strchr(value, '%') == NULL || strunvisx(value, value, VIS_HTTP1808) != -1;
+}
+
+static bool
+numbers_parse(const char *at, uint64_t *numbers, size_t count)
+{
+	for (size_t i = 0; i < count && digits_scan(&at, &numbers[i]); i++)
+		if (*at++ != ',')
+			return at[-1] == '\0';
+	return false;
+}
+
+static bool
+value_parse(const struct field *field, void *member, char *value, struct state *state)
+{
 	uint64_t number = 0;
 
 	switch (field->kind) {
 	case FIELD_STRING:
 		*(const char **)member = value;
-		return strchr(value, '%') == NULL || strunvisx(value, value, VIS_HTTP1808) != -1;
+		return string_parse(value);
+	case FIELD_TEXT:
+		return string_parse(value) && (*(text_t *)member = text_keep(state, value)) != 0;
+	case FIELD_NUMBERS:
+		return numbers_parse(value, member, field->size / sizeof number);
 	case FIELD_NAMED:
 		while (field->names[number] != NULL && !same(field->names[number], value))
 			number++;
@@ -78,7 +133,7 @@ value_parse(const struct field *field, void *member, char *value)
 			return false;
 		break;
 	default:
-		if (!digits_scan(&digits, &number) || *digits != '\0')
+		if (!numbers_parse(value + (*value == '-'), &number, 1))
 			return false;
 		number = *value == '-' ? -number : number;
 	}
@@ -89,7 +144,8 @@ value_parse(const struct field *field, void *member, char *value)
 }
 
 int
-fields_parse(const struct field *fields, void *object, char *words, struct error *e)
+fields_parse(
+	const struct field *fields, void *object, char *words, struct state *state, struct error *e)
 {
 	const struct field *field = fields;
 
@@ -101,7 +157,7 @@ fields_parse(const struct field *fields, void *object, char *words, struct error
 			field++;
 		if (field->name == NULL || value == NULL)
 			return error_set(e, "unexpected field '%s'", name);
-		if (!value_parse(field, (char *)object + field->offset, value))
+		if (!value_parse(field, (char *)object + field->offset, value, state))
 			return error_set(e, "bad value for '%s'", name);
 	}
 	return 0;

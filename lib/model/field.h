@@ -2,11 +2,16 @@
 #ifndef CREEL_MODEL_FIELD_H
 #define CREEL_MODEL_FIELD_H
 
-#include <stdbool.h>
+#include "model/state.h"
 
-#include "base/buf.h"
-
-enum field_kind { FIELD_STRING, FIELD_NUMBER, FIELD_FLAG, FIELD_NAMED };
+enum field_kind {
+	FIELD_STRING, /* a const char * */
+	FIELD_TEXT,   /* a text_t */
+	FIELD_NUMBER,
+	FIELD_FLAG,
+	FIELD_NAMED,  /* an enum */
+	FIELD_NUMBERS /* an array of uint64_t */
+};
 
 struct field {
 	const char *name;
@@ -20,10 +25,14 @@ struct field {
 		name, offsetof(type, member), sizeof((type *)0)->member, .kind = __VA_ARGS__ \
 	}
 
-/* A table of fields ends with { 0 }. Each word comes after a blank. */
-void fields_format(struct buf *out, const struct field *fields, const void *object);
+/* A table of fields ends with { 0 }. Only FIELD_TEXT needs the state. */
+
+/* Each word comes after a blank. */
+void fields_format(
+	struct buf *out, const struct field *fields, const void *object, const struct state *state);
 /* Reads words in place: the object's strings point into them. */
-int fields_parse(const struct field *fields, void *object, char *words, struct error *e);
+int fields_parse(const struct field *fields, void *object, char *words, struct state *state,
+	struct error *e);
 /* Turns NULL strings into empty ones. */
 void fields_fill(const struct field *fields, void *object);
 

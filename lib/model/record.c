@@ -8,6 +8,7 @@ static const char *const type_names[RECORD_TYPES] = {
 	[RECORD_SETTING] = "setting",
 	[RECORD_CONFIG] = "config",
 	[RECORD_SET] = "set",
+	[RECORD_FORGET] = "forget",
 	[RECORD_DRAIN] = "drain",
 	[RECORD_RESUME] = "resume",
 	[RECORD_HELLO] = "hello",
@@ -125,7 +126,7 @@ void
 record_format(struct buf *out, const struct record *record)
 {
 	buf_puts(out, type_names[record->type]);
-	fields_format(out, fields, record);
+	fields_format(out, fields, record, NULL);
 }
 
 int
@@ -138,5 +139,5 @@ record_parse(struct record *record, char *text, struct error *e)
 		if (++record->type == RECORD_TYPES)
 			return error_set(e, "unknown record '%s'", type);
 	record_fill(record);
-	return fields_parse(fields, record, text, e);
+	return fields_parse(fields, record, text, NULL, e);
 }

@@ -19,6 +19,7 @@ enum record_type {
 	RECORD_SETTING, /* key, value: declared in cluster.yaml */
 	RECORD_CONFIG,  /* value, when: ends a load, dropping what was not declared again */
 	RECORD_SET,     /* key, value: overrides the file; no value undoes that */
+	RECORD_FORGET,  /* when: drops the jobs that had finished before then */
 	RECORD_DRAIN,   /* node, reason, when; key marks a drain that creel will undo itself */
 	RECORD_RESUME,  /* node; with key, only a drain so marked */
 	RECORD_HELLO,   /* node, hardware, value (its boot id): the daemon takes work */

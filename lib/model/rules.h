@@ -1,4 +1,4 @@
-/* What the files of apply() share. Nothing else may include this. */
+/* What the files of apply() share. Nothing outside this folder may include it. */
 #ifndef CREEL_MODEL_RULES_H
 #define CREEL_MODEL_RULES_H
 
@@ -24,7 +24,7 @@ struct act {
 /* A rule makes every check before its first change. */
 typedef struct verdict rule(const struct act *act);
 
-rule apply_spool, apply_node, apply_setting, apply_config, apply_set;
+rule apply_spool, apply_node, apply_setting, apply_config, apply_set, apply_forget;
 rule apply_drain, apply_resume, apply_hello, apply_down, apply_lose;
 rule apply_submit, apply_alter, apply_hold, apply_cancel, apply_signal, apply_requeue, apply_abort;
 rule apply_start, apply_claim, apply_step, apply_end, apply_clean;
@@ -61,6 +61,8 @@ STATE_EDITS(errand, STORE_ERRANDS)
 text_t text_keep(struct state *state, const char *text);
 /* Makes row the head of a chain in struct hashes, and returns the old head. */
 row_t hash_push(struct state *state, const row_t *entry, row_t row);
+/* Makes the chains of struct hashes in a state that has none. */
+void hashes_build(struct state *state);
 void slot_set(struct state *state, const struct job *job, uint32_t position, row_t slot);
 void job_set_live(struct state *state, const struct job *job, bool live);
 void run_set_live(struct state *state, const struct run *run, bool live);
@@ -81,6 +83,10 @@ void run_recount(const struct act *act, const struct run *run);
 void run_charge(struct state *state, const struct run *run, usec_t until);
 /* Like run_share, by name. */
 const struct share *share_named(const struct state *state, const struct run *run, const char *name);
+
+/* dependency.c */
+/* Sets, by row, the flag of each job that this one names. */
+void dependencies_mark(const struct state *state, const struct job *job, bool *named);
 
 /* apply_site.c */
 /* Works out what a node has from what is declared and what is detected. */

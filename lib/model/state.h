@@ -190,7 +190,7 @@ struct row_list {
 /* What is not in a store. */
 struct root {
 	uint64_t records;    /* folded so far, void ones too */
-	uint64_t site_stamp; /* the last record to change settings, or which nodes have what */
+	uint64_t site_stamp; /* the last record to change settings, nodes or rows' numbers */
 	uint32_t owner;
 	bool shared;
 	uint32_t last_job;
@@ -201,6 +201,7 @@ struct root {
 	text_t resources[RESOURCES_MAX];
 	text_t config; /* value and time of the last config record */
 	usec_t config_time;
+	usec_t forgot_at; /* of the last forget record, or else of the first record */
 };
 
 struct state {

@@ -66,10 +66,15 @@ spool_fold(struct spool *spool, uint64_t until, struct own_append *own, struct e
 	char *text;
 	int rc = 0;
 
-	while (spool->appends < until && (own == NULL || !own->found) &&
-		(rc = journal_read(spool->dir, &reader, spool->appends, &text, &length, e)) == 1 &&
-		(rc = append_fold(spool, text, length, own, e)) == 0)
-		continue;
+	while (rc != -1 && spool->appends < until && (own == NULL || !own->found)) {
+		if ((rc = journal_read(spool->dir, &reader, spool->appends, &text, &length, e)) ==
+			0)
+			break;
+		if (rc == 1)
+			rc = append_fold(spool, text, length, own, e);
+		else if (errno == ESPIPE && own == NULL) /* a writer's append could be in the gap */
+			rc = checkpoint_load(spool, e);
+	}
 	buf_free(&reader.bytes);
 	return rc == -1 ? error_wrap(e, "spool %s", spool->conf.spool) : 0;
 }

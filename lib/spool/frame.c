@@ -47,40 +47,36 @@ number_before(const char **at, char mark, uint64_t *number)
 	return digits_scan(at, number) && *(*at)++ == mark;
 }
 
-/* The line's N if it is sound and its I is as expected; else 0. */
-static uint64_t
-line_check(const char *line, const char *end, uint64_t expected)
+bool
+frame_line_check(const char *line, const char *end, uint64_t *index, uint64_t *count)
 {
 	char checksum[CHECKSUM_LENGTH];
-	uint64_t index, count;
 
 	if (end - line < CHECKSUM_LENGTH || memchr(line, '\0', end - line) != NULL)
-		return 0;
+		return false;
 	end -= CHECKSUM_LENGTH;
 	checksum_write(checksum, line, end - line);
 	if (memcmp(checksum, end, sizeof checksum) != 0)
-		return 0;
+		return false;
 	for (int blanks = 0; blanks < 3; blanks++, line++)
 		if ((line = memchr(line, ' ', end - line)) == NULL)
-			return 0;
-	return number_before(&line, '/', &index) && number_before(&line, ' ', &count) &&
-			line <= end && index == expected
-		? count
-		: 0;
+			return false;
+	return number_before(&line, '/', index) && number_before(&line, ' ', count) && line <= end;
 }
 
 size_t
 frame_check(const char *text, size_t length)
 {
 	const char *line = text, *end;
+	uint64_t index, count;
 
-	for (uint64_t index = 1; (end = memchr(line, '\n', text + length - line)) != NULL;
-		index++) {
-		uint64_t count = line_check(line, end, index);
-
+	for (uint64_t expected = 1; (end = memchr(line, '\n', text + length - line)) != NULL;
+		expected++) {
+		if (!frame_line_check(line, end, &index, &count) || index != expected)
+			return 0;
 		line = end + 1;
-		if (count <= index)
-			return count == index ? line - text : 0;
+		if (index == count)
+			return line - text;
 	}
 	return 0;
 }

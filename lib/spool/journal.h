@@ -4,6 +4,7 @@
  *	journal/B/N       append N, linked there once it was whole and synced
  *	journal/B/drafts  where appends are written first
  *	journal/B.pack    all of a full bucket's appends, which replaces it
+ *	journal/checkpoint.N  the state before append N, so that older packs can go
  *
  * No lock, clock or cached lookup is relied on, only this: every link and every new
  * bucket comes out of the drafts of that bucket or an earlier one, and a packer
@@ -16,6 +17,7 @@
 #include "base/file.h"
 
 #define BUCKET_APPENDS 128
+#define CHECKPOINT_PREFIX "checkpoint."
 
 struct journal_path {
 	char text[96];
@@ -25,6 +27,19 @@ struct journal_path {
 struct journal_path bucket_path(uint64_t bucket, const char *suffix);
 struct journal_path append_path(uint64_t number);
 
+struct journal_path checkpoint_path(uint64_t number);
+
+/* The numbers in the journal's names of the form PREFIX N SUFFIX, rising. Free them. */
+struct numbers {
+	uint64_t *number;
+	size_t count;
+};
+
+int journal_list(
+	int spool, const char *prefix, const char *suffix, struct numbers *found, struct error *e);
+
+/* Makes a bucket out of turn, for a journal that goes on from a checkpoint. */
+int bucket_create(int spool, uint64_t bucket, struct error *e);
 /* Makes the journal with its first append, unless it exists. */
 int journal_create(int spool, const struct buf *first, struct error *e);
 
@@ -37,7 +52,7 @@ struct journal_reader {
 
 /*
  * Finds a checked append, which the caller may change in place. Returns 0 if the journal
- * ends before it. On damage, errno is EBADMSG; where history was removed, ESPIPE.
+ * ends before it. On damage, errno is EBADMSG; if a checkpoint has replaced it, ESPIPE.
  */
 int journal_read(int spool, struct journal_reader *reader, uint64_t number, char **text,
 	size_t *length, struct error *e);

@@ -27,6 +27,44 @@ append_path(uint64_t number)
 	return path;
 }
 
+struct journal_path
+checkpoint_path(uint64_t number)
+{
+	struct journal_path path;
+
+	snprintf(path.text, sizeof path.text, "journal/" CHECKPOINT_PREFIX "%" PRIu64, number);
+	return path;
+}
+
+static int
+compare_numbers(const void *a, const void *b)
+{
+	return (*(const uint64_t *)a > *(const uint64_t *)b) -
+		(*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+int
+journal_list(
+	int spool, const char *prefix, const char *suffix, struct numbers *found, struct error *e)
+{
+	struct words names = { 0 };
+	struct pool pool = { 0 };
+	int rc = directory_list(spool, "journal", &names, &pool, e);
+
+	*found = (struct numbers){ 0 };
+	for (size_t i = 0; rc == 0 && i < names.count; i++) {
+		const char *rest = text_after(names.word[i], prefix);
+		uint64_t number;
+
+		if (rest != NULL && digits_scan(&rest, &number) && same(rest, suffix))
+			*PUSH(found->number, found->count) = number;
+	}
+	if (found->count > 0)
+		qsort(found->number, found->count, sizeof *found->number, compare_numbers);
+	pool_free(&pool);
+	return rc;
+}
+
 static int
 damaged(const char *path, const char *how, struct error *e)
 {
@@ -58,7 +96,7 @@ bucket_list(int spool, uint64_t number, struct error *e)
 {
 	struct words names = { 0 };
 	struct pool pool = { 0 };
-	bool open = false, more = false;
+	bool open = false, more = false, reached = number % BUCKET_APPENDS == 0;
 	int rc = directory_list(
 		spool, bucket_path(number / BUCKET_APPENDS, "").text, &names, &pool, e);
 
@@ -69,9 +107,13 @@ bucket_list(int spool, uint64_t number, struct error *e)
 		uint64_t other;
 
 		open |= same(name, "drafts");
-		more |= digits_scan(&name, &other) && *name == '\0' && other >= number;
+		if (digits_scan(&name, &other) && *name == '\0') {
+			more |= other >= number;
+			reached |= other == number - 1;
+		}
 	}
 	pool_free(&pool);
+	more |= !reached; /* a snapshot has seen appends that this listing lacks */
 	return rc == -1 ? -1 : !open ? LISTED_PACKED : more ? LISTED_MORE : LISTED_END;
 }
 
@@ -80,12 +122,14 @@ pack_read(int spool, struct journal_reader *reader, uint64_t number, struct erro
 {
 	struct journal_path path = bucket_path(number / BUCKET_APPENDS, ".pack");
 	int found = read_if_there(spool, path.text, reader, e);
-	struct words names = { 0 };
-	struct pool pool = { 0 };
+	struct numbers checkpoints;
 
-	if (found == 0) {
-		directory_list(spool, "journal", &names, &pool, e);
-		pool_free(&pool);
+	if (found == 0 && journal_list(spool, CHECKPOINT_PREFIX, "", &checkpoints, e) == 0) {
+		if (checkpoints.count > 0 && checkpoints.number[checkpoints.count - 1] > number)
+			found = error_set(
+				e, "the journal has moved on past what this process knew");
+		free(checkpoints.number);
+		errno = ESPIPE;
 	}
 	for (uint64_t skip = number % BUCKET_APPENDS; found == 1 && skip > 0; skip--) {
 		size_t length = frame_check(

@@ -46,6 +46,12 @@ directory_publish(int spool, const char *from, const char *to, const char *paren
 }
 
 int
+bucket_create(int spool, uint64_t bucket, struct error *e)
+{
+	return bucket_prepare(spool, bucket_path(bucket, "").text, e);
+}
+
+int
 journal_create(int spool, const struct buf *first, struct error *e)
 {
 	struct pool pool = { 0 };

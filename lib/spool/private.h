@@ -37,6 +37,11 @@ bool snapshot_load(struct spool *spool, uint64_t least, uint64_t most);
 bool snapshot_peek(struct spool *spool);
 int snapshot_save(struct spool *spool, struct error *e);
 
+/* checkpoint.c */
+int checkpoint_write(const struct spool *spool, struct error *e);
+/* Moves on to a later checkpoint: the next one for an observer, else the newest. */
+int checkpoint_load(struct spool *spool, struct error *e);
+
 /* upkeep.c. With patience 2, twice as much must have piled up, and so on. */
 void upkeep(struct spool *spool, unsigned patience);
 

@@ -221,6 +221,8 @@ patches_find(const struct state *state, struct header *header)
 	for (uint32_t i = 0; i < STORES; i++) {
 		const struct store *store = &state->stores[i];
 
+		if (store->size < header->base_sizes[i])
+			return false; /* jobs were forgotten */
 		total += howmany(store->size, STORE_PAGE);
 		for (uint32_t page = 0; page < howmany(store->size, STORE_PAGE); page++) {
 			if (!store->changed[page])

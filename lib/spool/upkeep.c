@@ -5,7 +5,7 @@
 #include "spool/private.h"
 
 /* What a snapshot may lag by. A writer that has waited this much longer ignores the lock. */
-enum { LAG_APPENDS = 24, LAG_RECORDS = 256, STUCK_PATIENCE = 16 };
+enum { LAG_APPENDS = 16, LAG_RECORDS = 256, STUCK_PATIENCE = 16 };
 
 static bool
 lags(const struct spool *spool, unsigned patience)

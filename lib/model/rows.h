@@ -1,0 +1,22 @@
+/* The state as text that any later build can read: what a checkpoint holds. */
+#ifndef CREEL_MODEL_ROWS_H
+#define CREEL_MODEL_ROWS_H
+
+#include "model/field.h"
+
+struct row_kind {
+	const char *name;
+	enum store_name store;
+	size_t size;
+	const struct field *fields;
+};
+
+extern const struct field root_fields[];
+extern const struct row_kind row_kinds[]; /* ends with { 0 } */
+
+/* A line for each row. Two states are the same exactly if these are. */
+void state_format(struct buf *out, const struct state *state);
+/* Fills a new state from such text, which it changes in place. */
+int state_parse(struct state *state, char *text, struct error *e);
+
+#endif

@@ -1,0 +1,152 @@
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "model/job.h"
+#include "model/settings.h"
+#include "spool/body.h"
+#include "spool/journal.h"
+#include "spool/private.h"
+#include "spool/retention.h"
+
+/* History is trimmed a quarter at a time, so five checkpoints span all that is kept. */
+enum { STEPS = 4, CHECKPOINTS_KEPT = STEPS + 1 };
+
+/* A body that no job names may belong to a submit or a step that is under way. */
+#define ORPHAN_AGE DAY
+#define LEAST_INTERVAL SECOND
+
+static int
+compare_times(const void *a, const void *b)
+{
+	return (*(const usec_t *)a < *(const usec_t *)b) -
+		(*(const usec_t *)a > *(const usec_t *)b);
+}
+
+/* The time before which all but the newest so many finished jobs ended. */
+static usec_t
+cutoff_for(const struct state *state, size_t kept)
+{
+	usec_t *ends = NULL, cutoff = 0;
+	size_t count = 0;
+
+	for (row_t row = 1; row <= state_job_count(state); row++)
+		if (!job_live(state_job(state, row)))
+			*PUSH(ends, count) = state_job(state, row)->ended;
+	if (count > kept) {
+		qsort(ends, count, sizeof *ends, compare_times);
+		cutoff = ends[kept] + 1;
+	}
+	free(ends);
+	return cutoff;
+}
+
+static int
+compare_tokens(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+static struct token *
+bodies_named(const struct state *state)
+{
+	struct token *tokens = xcalloc(state_job_count(state), sizeof *tokens);
+
+	for (row_t row = 1; row <= state_job_count(state); row++)
+		snprintf(tokens[row - 1].text, sizeof tokens->text, "%s",
+			state_text(state, state_job(state, row)->body));
+	qsort(tokens, state_job_count(state), sizeof *tokens, compare_tokens);
+	return tokens;
+}
+
+static bool
+among(const struct token *tokens, size_t count, const char *name)
+{
+	return bsearch(name, tokens, count, sizeof *tokens, compare_tokens) != NULL;
+}
+
+/* Ages are judged against a file just written, so by the file system's own clock. */
+static void
+bodies_sweep(const struct spool *spool, const struct token *before, size_t before_count, usec_t now)
+{
+	struct token *named = bodies_named(&spool->state);
+	struct stat info;
+	struct error e;
+
+	for (int i = 0; i < 256; i++) {
+		struct words names = { 0 };
+		struct pool pool = { 0 };
+		const char *folder = pool_printf(&pool, "bodies/%02x", i);
+
+		directory_list(spool->dir, folder, &names, &pool, &e);
+		for (size_t j = 0; j < names.count; j++) {
+			const char *name = names.word[j],
+				   *path = pool_printf(&pool, "%s/%s", folder, name);
+
+			if (!among(named, state_job_count(&spool->state), name) &&
+				(among(before, before_count, name) ||
+					(fstatat(spool->dir, path, &info, AT_SYMLINK_NOFOLLOW) ==
+							0 &&
+						now - usec_of(info.st_mtim) > ORPHAN_AGE)))
+				unlinkat(spool->dir, path, 0);
+		}
+		pool_free(&pool);
+	}
+	free(named);
+}
+
+static int
+journal_trim(int spool, struct error *e)
+{
+	struct numbers checkpoints, packs = { 0 };
+	int rc = journal_list(spool, CHECKPOINT_PREFIX, "", &checkpoints, e);
+
+	if (rc == 0 && checkpoints.count >= CHECKPOINTS_KEPT &&
+		(rc = journal_list(spool, "", ".pack", &packs, e)) == 0) {
+		size_t oldest = checkpoints.count - CHECKPOINTS_KEPT;
+
+		for (size_t i = 0; i < oldest; i++)
+			unlinkat(spool, checkpoint_path(checkpoints.number[i]).text, 0);
+		for (size_t i = 0; i < packs.count &&
+			packs.number[i] < checkpoints.number[oldest] / BUCKET_APPENDS;
+			i++)
+			unlinkat(spool, bucket_path(packs.number[i], ".pack").text, 0);
+	}
+	free(checkpoints.number);
+	free(packs.number);
+	return rc;
+}
+
+static int
+forget(struct spool *spool, usec_t before, struct error *e)
+{
+	struct record record = { .type = RECORD_FORGET, .when = MAX(before, 0) };
+	size_t count = state_job_count(&spool->state);
+	struct token *bodies = bodies_named(&spool->state);
+	struct stat written;
+	int rc = -1;
+
+	if (spool_append(spool, &record, 1, NULL, e) == 0) {
+		upkeep(spool, 0); /* spares others the work of this record */
+		rc = checkpoint_write(spool, e);
+	}
+	if (rc == 0 && fstatat(spool->dir, checkpoint_path(spool->appends).text, &written, 0) == 0)
+		bodies_sweep(spool, bodies, count, usec_of(written.st_mtim));
+	free(bodies);
+	return rc == -1 || journal_trim(spool->dir, e) == -1 ? -1 : 1;
+}
+
+int
+retention_enforce(struct spool *spool, usec_t now, struct error *e)
+{
+	const struct state *state = &spool->state;
+	usec_t keep = setting_number(state, "history.keep"), since = now - state->root.forgot_at;
+	int64_t most = setting_number(state, "history.max_jobs");
+	int64_t finished = state_job_count(state) - state->root.live_jobs.count;
+	/* Jobs that others depend on stay, and must not make it due again at once. */
+	bool crowded = finished > most + most / STEPS &&
+		state->root.records > state->root.site_stamp + most / STEPS;
+	bool aged = since > MAX(keep / STEPS, LEAST_INTERVAL) &&
+		(finished > 0 || state->root.records > state->root.site_stamp + BUCKET_APPENDS);
+
+	return crowded || aged ? forget(spool, MAX(now - keep, cutoff_for(state, most)), e) : 0;
+}
