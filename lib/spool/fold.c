@@ -61,7 +61,7 @@ append_fold(struct spool *spool, char *text, size_t length, struct own_append *o
 int
 spool_fold(struct spool *spool, uint64_t until, struct own_append *own, struct error *e)
 {
-	struct journal_reader reader = { 0 };
+	struct journal_reader reader = { .remote = spool->remote };
 	size_t length;
 	char *text;
 	int rc = 0;

@@ -45,6 +45,7 @@ int journal_create(int spool, const struct buf *first, struct error *e);
 
 /* Starts as { 0 }, and keeps a pack while its appends are read in turn. */
 struct journal_reader {
+	bool remote; /* listings may be old */
 	struct buf bytes;
 	uint64_t next;
 	size_t offset;

@@ -92,11 +92,11 @@ enum listed { LISTED_END, LISTED_MORE, LISTED_PACKED };
 
 /* Listing a bucket also makes a network file system forget its old "no such file". */
 static int
-bucket_list(int spool, uint64_t number, struct error *e)
+bucket_list(int spool, uint64_t number, bool remote, struct error *e)
 {
 	struct words names = { 0 };
 	struct pool pool = { 0 };
-	bool open = false, more = false, reached = number % BUCKET_APPENDS == 0;
+	bool open = false, more = false, reached = remote || number % BUCKET_APPENDS == 0;
 	int rc = directory_list(
 		spool, bucket_path(number / BUCKET_APPENDS, "").text, &names, &pool, e);
 
@@ -153,7 +153,7 @@ append_find(int spool, struct journal_reader *reader, uint64_t number, struct er
 	for (int look = 0, rc; look < LOOKS; look++) {
 		if ((rc = read_if_there(spool, path.text, reader, e)) != 0)
 			return rc == -1 ? -1 : FOUND_LOOSE;
-		if ((rc = bucket_list(spool, number, e)) == -1 || rc == LISTED_END)
+		if ((rc = bucket_list(spool, number, reader->remote, e)) == -1 || rc == LISTED_END)
 			return rc == -1 ? -1 : FOUND_NOTHING;
 		if (rc == LISTED_PACKED && (rc = pack_read(spool, reader, number, e)) != 0)
 			return rc == -1 ? -1 : FOUND_PACK;

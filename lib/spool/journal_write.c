@@ -141,7 +141,7 @@ journal_sync(int spool, uint64_t number, struct error *e)
 static int
 bucket_pack(int spool, uint64_t bucket, struct error *e)
 {
-	struct journal_reader reader = { 0 };
+	struct journal_reader reader = { .remote = true };
 	struct buf pack = { 0 };
 	int found = 1;
 	size_t length;
