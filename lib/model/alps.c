@@ -25,6 +25,15 @@ reservation_find(const struct state *state, const struct run *run, uint64_t join
 	return NULL;
 }
 
+bool
+reservation_refused(const struct state *state, const struct run *run, uint64_t joined)
+{
+	const struct share *reservation = reservation_find(state, run, joined);
+
+	return run->state == JOB_RUNNING && run_on_alps(state, run) &&
+		(reservation == NULL || (reservation->leaving != 0 && !reservation->confirmed));
+}
+
 uint32_t
 reservation_first_size(const struct state *state, const struct run *run)
 {
@@ -48,6 +57,19 @@ reservations_end_at(const struct state *state, const struct run *run, uint32_t k
 			seen += share->leaving == 0;
 	}
 	return seen == kept || !run_on_alps(state, run);
+}
+
+void
+reservations_mark_whole(const struct state *state, const struct run *run, bool *marked)
+{
+	EACH_RESERVATION (reservation, state, run) {
+		bool any = false;
+
+		EACH_SHARE_WITH (share, state, reservation)
+			any |= marked[share_row(state, share)];
+		EACH_SHARE_WITH (share, state, reservation)
+			marked[share_row(state, share)] = any;
+	}
 }
 
 const char *

@@ -64,10 +64,14 @@ run_first_node(const struct state *state, const struct run *run)
 
 #define ALPS_SPLIT "that would split an ALPS reservation; only a whole grow can be given back"
 
+/* Whether the nodes that this record gave a running run were taken back unconfirmed. */
+bool reservation_refused(const struct state *state, const struct run *run, uint64_t joined);
 /* How many nodes it has in the reservation that it started with, and so must keep. */
 uint32_t reservation_first_size(const struct state *state, const struct run *run);
 /* Whether the run can keep just its first so many nodes. True if it is not on ALPS's. */
 bool reservations_end_at(const struct state *state, const struct run *run, uint32_t kept);
+/* Of each reservation that has a share marked, by its row, marks the others too. */
+void reservations_mark_whole(const struct state *state, const struct run *run, bool *marked);
 /* Why the run's reservations forbid giving up the nodes marked, or NULL. */
 const char *reservation_obstacle(
 	const struct state *state, const struct run *run, const bool *marked);

@@ -29,16 +29,20 @@ logins_survey(const struct state *state, usec_t now, struct pool *pool)
 	return logins;
 }
 
-void
-login_take(struct buf *shares, struct logins *logins, const struct state *state)
+const char *
+login_prepend(
+	struct logins *logins, const struct state *state, const char *shares, struct pool *pool)
 {
 	struct login *least = logins->open;
+	struct buf all = { 0 };
 
 	if (logins->count == 0)
-		return;
+		return shares;
 	for (size_t i = 1; i < logins->count; i++)
 		if (logins->open[i].scripts < least->scripts)
 			least = &logins->open[i];
 	least->scripts++;
-	share_format(shares, state, &(struct share){ .node = least->node });
+	share_format(&all, state, &(struct share){ .node = least->node });
+	buf_join(&all, '+', shares);
+	return buf_keep(&all, pool);
 }

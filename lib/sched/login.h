@@ -14,7 +14,8 @@ struct logins {
 
 /* Finds the open ones, in the site's order. Elsewhere than on a Cray there are none. */
 struct logins logins_survey(const struct state *state, usec_t now, struct pool *pool);
-/* Adds the share that a start record begins with on a Cray, and elsewhere nothing. */
-void login_take(struct buf *shares, struct logins *logins, const struct state *state);
+/* The shares for a start record: on a Cray, a login node's and then these. */
+const char *login_prepend(
+	struct logins *logins, const struct state *state, const char *shares, struct pool *pool);
 
 #endif
