@@ -27,15 +27,24 @@ read_options(struct description *job, int argc, char *argv[])
 	return optind > next;
 }
 
-static int
-read_work(struct description *job, char **operands, size_t count, bool command, struct error *e)
+static void
+check_operands(const struct description *job, size_t count, bool command)
 {
-	bool from_input = count == 0 || (!command && same(*operands, "-"));
+	int sources = job->each_line + (job->file != NULL) + (count > 0 || command);
 
-	if (job->each_line + (job->file != NULL) + (count > 0 || command) > 1)
+	if (sources == 0 && isatty(STDIN_FILENO))
+		misused("name a script, or put a command after --");
+	if (sources > 1)
 		misused("give only one of a script, a command, --each-line and --file");
 	if (command && count == 0)
 		misused("a command must follow --");
+}
+
+static int
+read_work(struct description *job, char **operands, size_t count, bool command, struct error *e)
+{
+	bool from_input = count == 0 || same(*operands, "-");
+
 	if (job->file != NULL)
 		return error_set(e, "--file is not there yet");
 	if (job->each_line)
@@ -44,8 +53,6 @@ read_work(struct description *job, char **operands, size_t count, bool command, 
 		description_command(job, operands, count);
 		return 0;
 	}
-	if (count == 0 && isatty(STDIN_FILENO))
-		misused("name a script, or put a command after --");
 	return description_script(
 		job, from_input ? NULL : *operands, operands + 1, MAX(count, 1) - 1, e);
 }
@@ -75,8 +82,11 @@ main(int argc, char *argv[])
 	uint32_t id;
 	int status;
 
-	if (read_work(&job, argv + optind, argc - optind, command, &e) == -1 ||
-		submit_open(&spool, &e) == -1)
+	check_operands(&job, argc - optind, command);
+	if (submit_open(&spool, &e) == -1)
+		fail(&e);
+	submit_heed(&job, &spool.state);
+	if (read_work(&job, argv + optind, argc - optind, command, &e) == -1)
 		fail(&e);
 	if (job.dry_run) {
 		status = preview(&job, &spool.state);

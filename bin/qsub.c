@@ -116,12 +116,13 @@ main(int argc, char *argv[])
 	int status;
 
 	read_command_line(&call, &job, argc, argv);
+	if (submit_open(&spool, &e) == -1)
+		errx(EXIT_FAILED, "cannot connect to server " PBS_SERVER ": %s", e.text);
+	submit_heed(&job, &spool.state);
 	if (describe(&job, &call, argv + optind, argc - optind, &e) == -1)
 		refuse(&job, &e);
 	if (job.dry_run)
 		errx(EXIT_FAILED, "#CREEL --dry-run is for creel-submit");
-	if (submit_open(&spool, &e) == -1)
-		errx(EXIT_FAILED, "cannot connect to server " PBS_SERVER ": %s", e.text);
 	if (call.interactive) {
 		status = interact(&spool, &job);
 	} else {

@@ -5,7 +5,7 @@ load describe
 @test "ids count from 1, and with no spool or cluster the job is queued all the same" {
 	run -0 --separate-stderr creel-submit -- touch ran
 	equal "$output" 1
-	contains "$stderr" "creel-local start"
+	contains "${stderr-}" "creel-local start"
 	cluster
 	run -0 creel-submit --after-ok 1 --wait -- test -e ran
 	equal "$output" 2
@@ -19,8 +19,10 @@ load describe
 	greet() { echo hello; }
 	export -f greet
 	export ODD=$'=\n\xc3\r' EMPTY=
-	echo 'printf "%s\0" "$@" "$ODD" "${EMPTY-unset}" "$(greet)" "$PWD" "$(umask)"' >body
-	{ echo '#!/bin/bash' && cat body; } >job.sh
+	cat >job.sh <<-'E'
+		#!/bin/bash
+		printf '%s\0' "$@" "$ODD" "${EMPTY-unset}" "$(greet)" "$PWD" "$(umask)"
+	E
 	umask 027
 	bash job.sh "${words[@]}" >expected
 	creel-submit --wait -o script.out job.sh "${words[@]}"

@@ -132,6 +132,7 @@ compose(struct spool *spool, struct draft *draft, const struct alteration *chang
 	if (old == NULL)
 		return -1;
 	job->spec = job_spec(state, old);
+	submit_heed(job, state);
 	if (request_parse(&job->request, &job->pool, job->spec.request, e) == -1 ||
 		(with_body &&
 			body_read(spool->dir, job->spec.body, old->uid, 0, &job->body, &job->pool,

@@ -53,6 +53,7 @@ struct description {
 	bool export_none;
 
 	const char *here;
+	const char *ignored; /* the site's list of what to drop, once submit_heed has been called */
 	struct unmet *unmet;
 	size_t unmet_count;
 	struct words warnings;

@@ -198,12 +198,11 @@ layout_of(const struct resources *all)
 static int
 set_layout(const struct resources *all, const struct resource *layout)
 {
-	const struct resource *ncpus = find(all, "ncpus");
+	const struct resource *ncpus = find(all, "ncpus"), *first = layout_of(all);
 	const char *select;
 
-	if (layout != layout_of(all))
-		return error_set(
-			all->e, "this cannot go with %s=: leave one out", layout_of(all)->name);
+	if (first != NULL && first != layout)
+		return error_set(all->e, "this cannot go with %s=: leave one out", first->name);
 	if (description_settled(all->job, "select"))
 		return 0;
 	if (ncpus != NULL && ncpus->value != NULL)
@@ -271,6 +270,8 @@ gather(struct resources *all, const struct directive *at)
 		char *value = items.word[i], *name = strsep(&value, "=");
 		struct resource *earlier = find(all, name);
 
+		if (list_has(all->job->ignored, name))
+			continue;
 		if (earlier == NULL)
 			*PUSH(all->item, all->count) = (struct resource){ name, value, at };
 		else if (at->origin == NULL)

@@ -337,6 +337,8 @@ read_option(struct reading *r)
 {
 	const struct directive *at = r->at;
 
+	if (list_has(r->job->ignored, at->name))
+		return 0;
 	for (size_t i = 0; i < COUNT(options); i++) {
 		if (!list_has(options[i].names, at->name))
 			continue;

@@ -48,6 +48,14 @@ submit_open(struct spool *spool, struct error *e)
 	return spool_open(spool, e);
 }
 
+void
+submit_heed(struct description *job, const struct state *state)
+{
+	const char *list = setting_text(state, IGNORE_SETTING);
+
+	job->ignored = list != NULL ? pool_strdup(&job->pool, list) : NULL;
+}
+
 static int
 check_unmet(struct description *job, const struct state *state, struct error *e)
 {

@@ -6,6 +6,8 @@
 
 /* Like spool_open, but first has creel-init make the spool if there is none. */
 int submit_open(struct spool *spool, struct error *e);
+/* Lets directives that are read from now on drop what the site ignores, even if creel has it. */
+void submit_heed(struct description *job, const struct state *state);
 /* Completes the description with this process's and the site's defaults, or refuses it. */
 int submit_prepare(struct description *job, const struct state *state, struct error *e);
 /* After submit_prepare: adds what --dry-run shows. */
