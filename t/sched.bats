@@ -46,6 +46,16 @@ has_node() { creel-nodes "$1" &>/dev/null; }
 	eventually has_node n2
 }
 
+@test "a pass forgets finished jobs past the site's bound" {
+	cluster --nodes 1 --no-sched
+	creel-conf set history.max_jobs 2
+	for _ in {1..6}; do creel-submit --hold -- true; done
+	creel-cancel 1
+	creel-cancel --all
+	creel-sched
+	run -1 creel-stat 1
+}
+
 @test "a second scheduler leaves in silence, on this host or another" {
 	creel-init --config <(site n1 2s 1h)
 	daemon a creel-sched --watch

@@ -39,6 +39,8 @@ parser_error(const struct reader *r)
 		at++;
 	if (at[strspn(at, " -")] == '\t')
 		hint = "; indent with spaces, not tabs";
+	else if (memmem(at, strcspn(at, "\n"), "\xc2\xa0", 2) != NULL)
+		hint = "; the line holds a no-break space";
 	if (parser->context == NULL)
 		return error_set(r->e, "%s:%zu:%zu: %s%s", r->file, line + 1, column + 1,
 			parser->problem, hint);

@@ -368,8 +368,9 @@ read_section(struct reader *r, struct path path, const struct item *map)
 static int
 check_declared_once(struct reader *r)
 {
-	if (r->declared != NULL)
-		qsort(r->declared, r->cluster->node_count, sizeof *r->declared, compare_mentions);
+	if (r->declared == NULL)
+		return 0;
+	qsort(r->declared, r->cluster->node_count, sizeof *r->declared, compare_mentions);
 	for (size_t i = 1; i < r->cluster->node_count; i++) {
 		const struct item *one = r->declared[i - 1].item, *other = r->declared[i].item;
 

@@ -136,16 +136,13 @@ read_line(struct dump *dump, char *line, const char **node, struct error *e)
 }
 
 int
-dump_read(struct dump *dump, const char *file, struct error *e)
+dump_parse(struct dump *dump, const char *file, const struct buf *text, struct error *e)
 {
-	struct buf text = { 0 };
-	int rc =
-		file_read(AT_FDCWD, same(file, "-") ? "/dev/stdin" : file, DUMP_SIZE_MAX, &text, e);
-	bool binary = strlen(buf_text(&text)) != text.length;
-	char *rest = buf_keep(&text, &dump->pool);
+	char *rest = pool_strdup(&dump->pool, buf_text(text));
 	const char *node = "";
+	int rc = 0;
 
-	if (rc == 0 && binary)
+	if (strlen(rest) != text->length)
 		return error_set(e, "%s holds NUL bytes; save it as UTF-8 text", file);
 	if (text_after(rest, BYTE_ORDER_MARK) != NULL)
 		rest += strlen(BYTE_ORDER_MARK);
@@ -155,6 +152,19 @@ dump_read(struct dump *dump, const char *file, struct error *e)
 		else if (dump->count > OBJECTS_MAX)
 			rc = error_set(e, "%s: more than the limit of %d nodes", file, OBJECTS_MAX);
 	}
+	return rc;
+}
+
+int
+dump_read(struct dump *dump, const char *file, struct error *e)
+{
+	const char *path = same(file, "-") ? "/dev/stdin" : file;
+	struct buf text = { 0 };
+	int rc = file_read(AT_FDCWD, path, DUMP_SIZE_MAX, &text, e);
+
+	if (rc == 0)
+		rc = dump_parse(dump, file, &text, e);
+	buf_free(&text);
 	return rc;
 }
 

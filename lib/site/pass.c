@@ -3,6 +3,7 @@
 #include "model/settings.h"
 #include "sched/liveness.h"
 #include "site/pass.h"
+#include "spool/retention.h"
 #include "spool/status.h"
 
 /* A run's first node normally records its clean nodes well within this time. */
@@ -178,7 +179,9 @@ turn(struct scheduler *s, struct error *e)
 		look_at_nodes(s);
 	if (now >= s->clean_due && record_clean_nodes(s, e) == -1)
 		return -1;
-	return decide(s, e);
+	if (decide(s, e) == -1)
+		return -1;
+	return !s->dry_run && retention_enforce(&s->spool, clock_now(), e) == -1 ? -1 : 0;
 }
 
 int

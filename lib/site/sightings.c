@@ -29,14 +29,16 @@ void
 sightings_load(struct sightings *sightings, int host_dir)
 {
 	struct buf text = { 0 };
-	uint64_t looked, silence;
+	uint64_t period, looked, silence;
 	struct sighting last;
 	struct error none;
 	const char *at;
 
 	file_read(host_dir, SIGHTINGS_FILE, 64 * MIB, &text, &none);
 	at = buf_text(&text);
+	next_number(&at, &period);
 	next_number(&at, &looked);
+	sightings->period = period;
 	sightings->looked = looked;
 	while (next_number(&at, &last.hello) && next_number(&at, &last.beat) &&
 		next_number(&at, &silence))
@@ -50,7 +52,7 @@ sightings_save(const struct sightings *sightings, int host_dir, struct error *e)
 	struct buf text = { 0 };
 	int rc;
 
-	buf_printf(&text, "%" PRId64 "\n", sightings->looked);
+	buf_printf(&text, "%" PRId64 " %" PRId64 "\n", sightings->period, sightings->looked);
 	for (size_t i = 0; i < sightings->count; i++)
 		buf_printf(&text, "%" PRIu64 " %" PRIu64 " %" PRId64 "\n", sightings->last[i].hello,
 			sightings->last[i].beat, sightings->silence[i]);
@@ -62,10 +64,16 @@ sightings_save(const struct sightings *sightings, int host_dir, struct error *e)
 void
 sightings_fit(struct sightings *sightings, const struct state *state)
 {
+	/* A pause that was normal at the old pace must not be judged by the new. */
+	bool repaced = sightings->period != status_period(state);
+
+	if (repaced)
+		sightings->looked = 0;
+	sightings->period = status_period(state);
 	for (uint32_t i = 0; i < state_node_count(state); i++) {
 		if (i == sightings->count)
 			add_sighting(sightings, (struct sighting){ 0 }, 0);
-		if (sightings->last[i].hello != state_node(state, i)->hello)
+		if (repaced || sightings->last[i].hello != state_node(state, i)->hello)
 			sightings->silence[i] = 0;
 	}
 }
@@ -84,11 +92,12 @@ void
 sightings_look(struct sightings *sightings, const struct spool *spool, usec_t due)
 {
 	const struct state *state = &spool->state;
-	usec_t gap = gap_that_counts(state, sightings->looked, due);
 	struct node_status status = { 0 };
 	struct error unread;
+	usec_t gap;
 
 	sightings_fit(sightings, state);
+	gap = gap_that_counts(state, sightings->looked, due);
 	for (uint32_t i = 0; i < state_node_count(state); i++) {
 		struct sighting *last = &sightings->last[i], now = *last;
 
