@@ -1,5 +1,6 @@
 #include <sys/vfs.h>
 
+#include "model/alps.h"
 #include "model/settings.h"
 #include "sched/liveness.h"
 #include "site/pass.h"
@@ -84,7 +85,7 @@ static bool
 run_leaving(const struct state *state, const struct run *run)
 {
 	EACH_SHARE_OF (share, state, run)
-		if (share->leaving)
+		if (share->leaving && !share_on_alps(state, share))
 			return true;
 	return false;
 }

@@ -95,6 +95,10 @@ create(const struct setup *setup, struct conf *conf, struct error *e)
 	const char *account = setup->account;
 	int rc;
 
+	if (account != NULL && conf->path == NULL && empty(getenv("CREEL_SPOOL")))
+		return error_set(e,
+			"first say where it goes, with a line such as "
+			"spool = \"/shared/creel\" in " SYSCONFDIR "/creel.conf");
 	if (account != NULL && prepare_host(account, conf->spool, &conf->pool, e) == -1)
 		return -1;
 	rc = spool_create(conf->spool, account != NULL, e);
