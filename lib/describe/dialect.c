@@ -2,6 +2,7 @@
 #include "base/env.h"
 #include "base/hostlist.h"
 #include "describe/notes.h"
+#include "model/alps.h"
 #include "model/request.h"
 
 /* A run, and where its variables go. */
@@ -28,7 +29,7 @@ noted(const struct state *state, const struct job *job, const char *name, const 
 static uint32_t
 lines_of(const struct state *state, const struct job *job, const struct share *share)
 {
-	if (share->leaving != 0)
+	if (share->leaving != 0 || share_is_login(state, share))
 		return 0;
 	if (noted(state, job, "ppn", "all"))
 		return state_node(state, share->node)->has.cores;
@@ -98,7 +99,7 @@ static void
 add_pbs(const struct start *start, const char *nodefile)
 {
 	const struct job *job = start->job;
-	const struct share *first = state_share(start->state, start->run->first_share);
+	const struct share *first = run_first_node(start->state, start->run);
 	uint32_t task = start->run->task, threads = pbs_threads(start, first);
 
 	env_set(start->variables, start->pool, "PBS_JOBID",
@@ -143,8 +144,7 @@ add_slurm(const struct start *start)
 	add_number(start, "SLURM_JOB_NUM_NODES", start->run->node_count);
 	add_number(start, "SLURM_NNODES", start->run->node_count);
 	add_number(start, "SLURM_NTASKS", process_count(start));
-	add_number(start, "SLURM_CPUS_ON_NODE",
-		state_share(start->state, start->run->first_share)->cores);
+	add_number(start, "SLURM_CPUS_ON_NODE", run_first_node(start->state, start->run)->cores);
 	if (job->array) {
 		add_number(start, "SLURM_ARRAY_JOB_ID", job->id);
 		add_number(start, "SLURM_ARRAY_TASK_ID", start->run->task);
