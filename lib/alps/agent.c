@@ -11,8 +11,9 @@ struct agent {
 	agent_complaint *complain;
 	struct booking **bookings;
 	size_t booking_count;
-	uint64_t began;        /* the last record before it started */
-	uint64_t survey_after; /* and before the inventory was asked for */
+	uint64_t began;        /* the last record when it started */
+	uint64_t seen;         /* when it last looked for work */
+	uint64_t survey_after; /* and when the inventory was asked for */
 	usec_t survey_rest;    /* no inventory is asked for sooner */
 };
 
@@ -61,9 +62,10 @@ find_work(struct agent *agent)
 		if (!own && login->up && login->configured)
 			continue;
 		EACH_RESERVATION (reservation, state, run)
-			if (own || reservation->leaving != 0)
+			if (own ? reservation->joined > agent->seen : reservation->leaving != 0)
 				take_on(agent, run, reservation, own);
 	}
+	agent->seen = state->root.records;
 }
 
 /* Returns when next to be called. */

@@ -23,7 +23,8 @@ accounted_for(const struct spool *spool, const struct node *node, uint32_t holde
 	const struct basil_reply *inventory, uint64_t asked)
 {
 	EACH_SHARE_ON (share, &spool->state, node)
-		if (ledger_look_up(spool, share, inventory) == holder)
+		if ((share->reservation == holder && share->leaving == 0) ||
+			ledger_look_up(spool, share, inventory) == holder)
 			return true;
 	return node->vacated > asked;
 }
