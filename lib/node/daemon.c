@@ -50,6 +50,7 @@ leave(const struct daemon *daemon, const char *format, const char *detail)
 static int
 take_process(struct daemon *daemon, struct error *e)
 {
+	struct rlimit *files = &daemon->host.files;
 	sigset_t heeded, all;
 
 	while (fcntl(STDIN_FILENO, F_GETFD) == -1 || fcntl(STDOUT_FILENO, F_GETFD) == -1 ||
@@ -66,6 +67,9 @@ take_process(struct daemon *daemon, struct error *e)
 	sigaddset(&heeded, SIGINT);
 	sigaddset(&heeded, SIGTERM);
 	umask(022);
+	/* The daemon keeps a file open for each running job. */
+	getrlimit(RLIMIT_NOFILE, files);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files->rlim_max, files->rlim_max });
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	daemon->signals = signalfd(-1, &heeded, SFD_NONBLOCK | SFD_CLOEXEC);
 	return daemon->signals == -1 ? error_sys(e, "signalfd") : 0;
@@ -102,9 +106,8 @@ reap(struct daemon *daemon)
 }
 
 static void
-follow_up(struct daemon *daemon, const struct record *record, const struct verdict *verdict)
+log_verdict(struct daemon *daemon, const struct record *record, const struct verdict *verdict)
 {
-	const struct run *run = run_find(&daemon->spool.state, record->run);
 	struct error message;
 
 	if (verdict->ruling == REFUSED || verdict->ruling == FORBIDDEN) {
@@ -114,10 +117,6 @@ follow_up(struct daemon *daemon, const struct record *record, const struct verdi
 	} else if (verdict->ruling == ACCEPTED && record->type == RECORD_DRAIN) {
 		error_write(&message, record->reason, "%s: drained", daemon->host.node);
 		daemon->options->log(message.text);
-	} else if (verdict->ruling == ACCEPTED && run != NULL &&
-		(record->type == RECORD_CLAIM || record->type == RECORD_END)) {
-		mail_notify(daemon->spool.conf.sendmail, &daemon->spool.state, run,
-			record->type == RECORD_END);
 	}
 }
 
@@ -136,10 +135,12 @@ send_records(struct daemon *daemon, struct error *e)
 	daemon->upkeep_due = clock_steady() + LULL;
 	daemon->refusals++;
 	for (size_t i = 0; i < report->count; i++) {
-		follow_up(daemon, &report->records[i], &verdicts[i]);
+		log_verdict(daemon, &report->records[i], &verdicts[i]);
 		if (verdicts[i].ruling == ACCEPTED)
 			daemon->refusals = 0;
 	}
+	mail_after_append(daemon->spool.conf.sendmail, &daemon->spool.state, report->records,
+		verdicts, report->count);
 	report_clear(report);
 	/* Records that keep being void must not fill the journal. */
 	if (daemon->refusals > 3)
@@ -213,20 +214,17 @@ await_events(struct daemon *daemon, usec_t due)
 	struct pollfd *fds = xcalloc(tenancies->count + 1, sizeof *fds);
 	int bells = BELL_JOURNAL | (daemon->gathering.waiting ? BELL_STATUS : 0);
 	enum course course = GO_ON;
-	size_t count = 0;
 
-	fds[count++] = (struct pollfd){ daemon->signals, .events = POLLIN };
+	fds[0] = (struct pollfd){ daemon->signals, .events = POLLIN };
 	for (size_t i = 0; i < tenancies->count; i++)
-		if (tenancies->all[i].pidfd != -1)
-			fds[count++] = (struct pollfd){ tenancies->all[i].pidfd, .events = POLLIN };
-	spool_wait(&daemon->spool, bells, fds, count, MAX(due - clock_steady(), 0), NULL);
+		fds[i + 1] = (struct pollfd){ tenancy_watch(&tenancies->all[i]), .events = POLLIN };
+	spool_wait(&daemon->spool, bells, fds, tenancies->count + 1, MAX(due - clock_steady(), 0),
+		NULL);
 	if (fds[0].revents != 0 && told_to_stop(daemon))
 		course = LEAVE;
-	for (size_t i = 0, at = 1; i < tenancies->count; i++)
-		if (tenancies->all[i].pidfd != -1 && fds[at++].revents != 0) {
-			close(tenancies->all[i].pidfd);
-			tenancies->all[i].pidfd = -1;
-		}
+	for (size_t i = 0; i < tenancies->count; i++)
+		if (fds[i + 1].revents != 0)
+			tenancy_unattended(tenancies, &tenancies->all[i]);
 	free(fds);
 	return course;
 }

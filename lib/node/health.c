@@ -9,7 +9,7 @@ check(struct error *finding, const struct host *host, const struct conf *conf)
 	struct pool pool = { 0 };
 	struct words environment = hook_environment(&pool, conf, host->node);
 
-	host_detach(host, -1, "creel-health", "");
+	host_detach(host, -1, "creel-health");
 	hook_run("health check", conf->health_check, &environment, conf->hook_timeout, finding);
 	_exit(0);
 }

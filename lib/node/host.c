@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
@@ -44,8 +45,6 @@ choose_tmp(struct host *host, const struct conf *conf, struct error *e)
 	wanted = empty(wanted) ? "/tmp" : wanted;
 	if (realpath(wanted, path) == NULL || access(path, W_OK | X_OK) == -1)
 		return error_sys(e, "jobs cannot have their TMPDIR in %s", wanted);
-	if (strpbrk(path, "\t\n") != NULL)
-		return error_set(e, "jobs cannot have their TMPDIR in %s: odd name", path);
 	host->tmp = pool_strdup(&host->pool, path);
 	return 0;
 }
@@ -59,6 +58,8 @@ host_open(struct host *host, const struct spool *spool, struct error *e)
 	const char *whole = pool_printf(&host->pool, "%s/%s", buf_text(&path), name);
 
 	buf_free(&path);
+	host->conf = &spool->conf;
+	host->shared = spool->shared;
 	host->dir = host->current = -1;
 	if (parent == -1)
 		return -1;
@@ -93,7 +94,13 @@ host_current(const struct host *host)
 }
 
 bool
-host_shared(const struct host *host, const struct state *state)
+host_outlived(const struct host *host, const char *incarnation)
+{
+	return incarnation != NULL && !same(incarnation, host->incarnation);
+}
+
+bool
+host_crowded(const struct host *host, const struct state *state)
 {
 	size_t length = strcspn(host->incarnation, "/") + 1;
 
@@ -129,7 +136,7 @@ act_on_spool(const struct spool *spool)
 }
 
 int
-host_detach(const struct host *host, int keep, const char *name, const char *detail)
+host_detach(const struct host *host, int keep, const char *name)
 {
 	enum { KEPT = STDERR_FILENO + 1 };
 	int null;
@@ -145,7 +152,18 @@ host_detach(const struct host *host, int keep, const char *name, const char *det
 	if (chdir("/") == -1)
 		abort();
 	prctl(PR_SET_NAME, name);
-	memset(host->title.text, 0, host->title.room);
-	snprintf(host->title.text, host->title.room, "%s %s", name, detail);
+	setrlimit(RLIMIT_NOFILE, &host->files);
+	host_retitle(host, "%s", name);
 	return KEPT;
+}
+
+void
+host_retitle(const struct host *host, const char *format, ...)
+{
+	va_list args;
+
+	memset(host->title.text, 0, host->title.room);
+	va_start(args, format);
+	vsnprintf(host->title.text, host->title.room, format, args);
+	va_end(args);
 }

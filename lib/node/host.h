@@ -2,6 +2,8 @@
 #ifndef CREEL_NODE_HOST_H
 #define CREEL_NODE_HOST_H
 
+#include <sys/resource.h>
+
 #include "node/hardware.h"
 #include "spool/spool.h"
 
@@ -15,7 +17,10 @@ struct host {
 	const char *node;
 	struct title title;
 	struct machine machine;
+	struct rlimit files; /* as the daemon was started with */
 
+	const struct conf *conf;
+	bool shared; /* the spool is, so jobs get nothing of the daemon's */
 	int dir;     /* the node's logbooks */
 	int current; /* a file in it, which the next daemon replaces */
 	/*
@@ -27,13 +32,15 @@ struct host {
 	struct pool pool;
 };
 
-/* node, title and machine are set already, and outlast host_close. */
+/* The fields before conf are set already, and outlast host_close. */
 int host_open(struct host *host, const struct spool *spool, struct error *e);
 void host_close(struct host *host);
 /* Whether no other daemon has since opened this node's logbooks. */
 bool host_current(const struct host *host);
+/* Whether this incarnation, which may be NULL, is an earlier one. */
+bool host_outlived(const struct host *host, const char *incarnation);
 /* Whether another node that is up runs on this host too, so that its cores are not real. */
-bool host_shared(const struct host *host, const struct state *state);
+bool host_crowded(const struct host *host, const struct state *state);
 
 /*
  * A daemon started as root acts on the host as root, and on the spool as its owner. These
@@ -46,6 +53,7 @@ void act_on_spool(const struct spool *spool);
  * For a forked child that may outlive the daemon: leaves its session, directory and files
  * but for one, and takes a name of its own. Returns the new number of that file, if any.
  */
-int host_detach(const struct host *host, int keep, const char *name, const char *detail);
+int host_detach(const struct host *host, int keep, const char *name);
+void host_retitle(const struct host *host, const char *format, ...) PRINTF_LIKE(2);
 
 #endif

@@ -5,9 +5,34 @@
 #include "base/units.h"
 #include "node/logbook.h"
 
-static const char *const verbs[ENTRY_KINDS] = { "job", "role", "cgroup", "daemon", "limit", "share",
-	"go", "errand", "stop", "shepherd", "ready", "begun", "unfit", "did", "warned", "note",
-	"exited", "drain", "done" };
+static const char *const verbs[ENTRY_KINDS] = { "job", "owner", "body", "role", "scratch", "cgroup",
+	"variable", "default", "host", "daemon", "limit", "share", "go", "errand", "stop",
+	"shepherd", "ready", "begun", "unfit", "did", "warned", "note", "exited", "drain", "done" };
+
+/* In an entry's text, each of these is written as a backslash and a letter. */
+static const char special[] = "\t\n\\", letters[] = "tn\\";
+
+static void
+add_escaped(struct buf *out, const char *text)
+{
+	for (size_t plain; text[plain = strcspn(text, special)] != '\0'; text += plain + 1) {
+		buf_add(out, text, plain);
+		buf_printf(out, "\\%c", letters[strchr(special, text[plain]) - special]);
+	}
+	buf_puts(out, text);
+}
+
+static void
+unescape(char *text)
+{
+	const char *letter;
+
+	for (const char *from = text; (*text = *from++) != '\0'; text++)
+		if (*text == '\\' && (letter = memchr(letters, *from, strlen(letters))) != NULL) {
+			*text = special[letter - letters];
+			from++;
+		}
+}
 
 /* A tab starts an entry and a newline ends it, so the stump of a short write is passed over. */
 void
@@ -20,12 +45,12 @@ entry_format(struct buf *out, struct entry entry)
 		buf_number(out, MAX(entry.value[i], 0));
 	}
 	buf_putc(out, ' ');
-	buf_puts(out, entry.text != NULL ? entry.text : "");
+	add_escaped(out, entry.text != NULL ? entry.text : "");
 	buf_putc(out, '\n');
 }
 
 static bool
-entry_parse(struct entry *entry, const char *line)
+entry_parse(struct entry *entry, char *line)
 {
 	const char *verb = strrchr(line, '\t'), *at = NULL;
 	uint64_t value;
@@ -41,6 +66,7 @@ entry_parse(struct entry *entry, const char *line)
 	}
 	if (at == NULL || *at != ' ')
 		return false;
+	unescape(line + (at - line));
 	entry->text = at + 1;
 	return true;
 }
@@ -101,35 +127,62 @@ fold_done(struct logbook *book, const int64_t *value)
 }
 
 static void
-fold_order(struct logbook *book, enum entry_kind kind, const int64_t *value, const char *text)
+fold_heading(struct logbook *book, enum entry_kind kind, const int64_t *value, const char *text)
 {
 	switch (kind) {
 	case ENTRY_JOB:
-		book->job = value[0];
-		book->task = value[1];
-		book->uid = value[2];
-		book->incarnation = text;
+		book->name = (struct output_name){ value[0], value[1], value[2], .name = text };
+		book->run = value[3];
+		break;
+	case ENTRY_OWNER:
+		book->uid = value[0];
+		book->groups = text;
+		break;
+	case ENTRY_BODY:
+		book->body = text;
 		break;
 	case ENTRY_ROLE:
 		book->leads = value[0];
 		book->each_node = value[1];
-		book->late = value[2];
+		book->on_alps = value[2];
+		book->late = value[3];
+		book->name.node = text;
+		break;
+	case ENTRY_SCRATCH:
 		book->scratch = text;
 		break;
 	case ENTRY_CGROUP:
 		book->cgroup = text;
-		book->headed = book->incarnation != NULL && book->scratch != NULL;
 		break;
+	case ENTRY_VARIABLE:
+		words_add(&book->variables, &book->pool, text);
+		break;
+	case ENTRY_DEFAULT:
+		words_add(&book->defaults, &book->pool, text);
+		break;
+	default:
+		book->incarnation = text;
+		book->headed = book->scratch != NULL;
+	}
+}
+
+static void
+fold_order(struct logbook *book, enum entry_kind kind, const int64_t *value, const char *text)
+{
+	switch (kind) {
 	case ENTRY_DAEMON:
 		book->daemon = value[0];
 		break;
 	case ENTRY_LIMIT:
 		book->limit = value[0];
 		book->grace = value[1];
+		book->warn_before = value[2];
+		book->warn_signal = value[3];
 		break;
 	case ENTRY_SHARE:
 		book->shares++;
 		book->mem = value[0];
+		book->share_awaited = value[1];
 		book->cpus = text;
 		break;
 	case ENTRY_GO:
@@ -190,8 +243,12 @@ logbook_fold(struct logbook *book, struct entry entry)
 {
 	const char *text = empty(entry.text) ? "" : pool_strdup(&book->pool, entry.text);
 
-	(entry.kind < ENTRY_SHEPHERD ? fold_order : fold_event)(
-		book, entry.kind, entry.value, text);
+	if (entry.kind <= ENTRY_HOST)
+		fold_heading(book, entry.kind, entry.value, text);
+	else if (entry.kind <= ENTRY_STOP)
+		fold_order(book, entry.kind, entry.value, text);
+	else
+		fold_event(book, entry.kind, entry.value, text);
 }
 
 int

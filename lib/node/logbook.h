@@ -9,16 +9,24 @@
 
 #include <sys/types.h>
 
-#include "model/record.h"
+#include "spool/output.h"
 
 enum entry_kind {
-	/* The daemon's */
-	ENTRY_JOB,    /* job, task, uid; the host's incarnation */
-	ENTRY_ROLE,   /* leads, each_node, how long the run had been going; the scratch path */
-	ENTRY_CGROUP, /* ; its path. This completes the heading. */
+	/* The heading */
+	ENTRY_JOB,      /* job, task, whether of an array, run; name */
+	ENTRY_OWNER,    /* uid; groups */
+	ENTRY_BODY,     /* ; token */
+	ENTRY_ROLE,     /* leads, each_node, on_alps, late; the node that %N stands for */
+	ENTRY_SCRATCH,  /* ; path */
+	ENTRY_CGROUP,   /* ; path */
+	ENTRY_VARIABLE, /* ; NAME=VALUE */
+	ENTRY_DEFAULT,  /* ; the same, unless the job has its own */
+	ENTRY_HOST,     /* ; its incarnation. This completes the heading. */
+
+	/* The daemon's orders */
 	ENTRY_DAEMON, /* the process to wake */
-	ENTRY_LIMIT,  /* time limit, grace */
-	ENTRY_SHARE,  /* memory; CPUs */
+	ENTRY_LIMIT,  /* time limit, grace, warn_before, warn_signal */
+	ENTRY_SHARE,  /* memory, whether the daemon awaits the answer; CPUs */
 	ENTRY_GO,     /* the command may start */
 	ENTRY_ERRAND, /* record, signal; or a step's token */
 	ENTRY_STOP,   /* state, exit; reason. The shepherd writes it too. */
@@ -50,18 +58,23 @@ struct logbook {
 	struct pool pool;
 
 	bool headed;
-	uint32_t job, task, uid;
-	const char *incarnation, *scratch, *cgroup;
+	struct output_name name;
+	uint64_t run;
+	uid_t uid;
+	const char *groups, *body, *scratch, *cgroup, *incarnation;
+	struct words variables, defaults;
 	bool leads; /* this is the run's first node */
-	bool each_node;
-	usec_t late;
+	bool each_node, on_alps;
+	usec_t late; /* how long the run had been going when it gained this node */
 
 	pid_t daemon, shepherd;
 	uint32_t shepherds; /* how many there have been */
-	usec_t limit, grace, warned;
+	usec_t limit, grace, warn_before, warned;
+	int warn_signal;
 	uint64_t mem;
 	const char *cpus;
 	uint32_t shares, shares_taken;
+	bool share_awaited;
 	struct chore {
 		uint64_t record;
 		int signal;
@@ -77,6 +90,8 @@ struct logbook {
 };
 
 void entry_format(struct buf *out, struct entry entry);
+#define ENTRY(out, ...) entry_format(out, (struct entry){ __VA_ARGS__ })
+
 /* Folds an entry that is in no file. */
 void logbook_fold(struct logbook *book, struct entry entry);
 /* These two set errno alone. */

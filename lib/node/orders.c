@@ -3,32 +3,12 @@
 #include "model/settings.h"
 #include "node/orders.h"
 
-#define ORDER(out, ...) entry_format(out, (struct entry){ __VA_ARGS__ })
-
-void
-orders_heading(struct buf *out, const struct host *host, const struct state *state,
-	const struct share *share)
-{
-	const struct run *run = state_run(state, share->run);
-	const struct job *job = state_job(state, run->job);
-	usec_t late = share->joined == run->id ? 0 : clock_now() - run->started;
-	struct pool pool = { 0 };
-	const char *name = pool_printf(&pool, "creel-%u.%s", job->id, token_new().text);
-
-	ORDER(out, ENTRY_JOB, .value = { job->id, run->task, job->uid }, .text = host->incarnation);
-	ORDER(out, ENTRY_ROLE, .value = { share_leads(state, share), job->each_node, late },
-		.text = pool_printf(&pool, "%s/%s", host->tmp, name));
-	ORDER(out, ENTRY_CGROUP,
-		.text = host->cgroup ? pool_printf(&pool, "%s/%s", host->cgroup, name) : "");
-	pool_free(&pool);
-}
-
 uint64_t
-run_size_mark(const struct run *run)
+run_size_mark(const struct state *state, const struct run *run)
 {
-	const uint64_t parts[] = { run->nodes, run->cores, run->resized };
+	const char *nodes = state_text(state, run->nodes);
 
-	return XXH3_64bits(parts, sizeof parts) | 1;
+	return XXH64(nodes, strlen(nodes), run->resized + run->cores) | 1;
 }
 
 bool
@@ -54,14 +34,15 @@ gated(const struct spool *spool, const struct share *share)
 
 static void
 order_share(struct buf *out, const struct host *host, const struct state *state,
-	const struct share *share)
+	const struct share *share, bool first)
 {
+	bool awaited = !first || state_run(state, share->run)->node_count > 1;
 	struct buf cpus = { 0 };
 
-	if (!host_shared(host, state))
+	if (!host_crowded(host, state))
 		machine_cpus(&host->machine, state_node(state, share->node)->has.cores,
 			&share->chosen, &cpus);
-	ORDER(out, ENTRY_SHARE, .value = { share->mem }, .text = cpus.data);
+	ENTRY(out, ENTRY_SHARE, .value = { share->mem, awaited }, .text = cpus.data);
 	buf_free(&cpus);
 }
 
@@ -82,7 +63,7 @@ order_errands(struct buf *out, const struct tenancy *tenancy, const struct host 
 			*PUSH(fresh, count) = errand;
 	}
 	while (count-- > 0)
-		ORDER(out, ENTRY_ERRAND, .value = { fresh[count]->id, fresh[count]->signal },
+		ENTRY(out, ENTRY_ERRAND, .value = { fresh[count]->id, fresh[count]->signal },
 			.text = state_text(state, fresh[count]->token));
 	free(fresh);
 }
@@ -95,29 +76,30 @@ orders_due(struct buf *out, const struct tenancy *tenancy, const struct host *ho
 	const struct share *share = tenancy->share;
 	const struct logbook *book = &tenancy->book;
 	const struct run *run = share != NULL ? state_run(state, share->run) : NULL;
-	usec_t limit;
+	const struct job *job;
 
 	if (tenancy->size == 0)
-		ORDER(out, ENTRY_DAEMON, .value = { getpid() });
+		ENTRY(out, ENTRY_DAEMON, .value = { getpid() });
 	if (book->ending)
 		return;
-	if (book->headed && !same(book->incarnation, host->incarnation)) {
-		ORDER(out, ENTRY_STOP, .value = { JOB_LOST }, .text = "its node was rebooted");
+	if (host_outlived(host, book->incarnation)) {
+		ENTRY(out, ENTRY_STOP, .value = { JOB_LOST }, .text = "its node was rebooted");
 		return;
 	}
 	if (run == NULL || run->stop != JOB_QUEUED) {
-		ORDER(out, ENTRY_STOP, .value = { run != NULL ? run->stop : JOB_CANCELLED });
+		ENTRY(out, ENTRY_STOP, .value = { run != NULL ? run->stop : JOB_CANCELLED });
 		return;
 	}
-	limit = state_job(state, run->job)->limit;
-	if (tenancy->size == 0 || limit != book->limit)
-		ORDER(out, ENTRY_LIMIT,
-			.value = { limit, setting_number(state, "scheduler.kill_grace") });
-	if (tenancy->size != run_size_mark(run))
-		order_share(out, host, state, share);
+	job = state_job(state, run->job);
+	if (tenancy->size == 0 || job->limit != book->limit)
+		ENTRY(out, ENTRY_LIMIT,
+			.value = { job->limit, setting_number(state, "scheduler.kill_grace"),
+				job->warn_before, job->warn_signal });
+	if (tenancy->size != run_size_mark(state, run))
+		order_share(out, host, state, share, book->shares == 0);
 	if (tenancy->decided)
 		entry_format(out, tenancy->decision);
 	else if (!book->go && !gated(spool, share))
-		ORDER(out, .kind = ENTRY_GO);
+		ENTRY(out, .kind = ENTRY_GO);
 	order_errands(out, tenancy, host, state, run);
 }

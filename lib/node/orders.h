@@ -4,11 +4,8 @@
 
 #include "node/tenancy.h"
 
-/* The first entries of a new logbook. */
-void orders_heading(struct buf *out, const struct host *host, const struct state *state,
-	const struct share *share);
 /* Stands for what the run holds: it differs after any resize, and is never 0. */
-uint64_t run_size_mark(const struct run *run);
+uint64_t run_size_mark(const struct state *state, const struct run *run);
 /* Whether it holds the least that its job asked for, on nodes that are up. */
 bool run_is_whole(const struct state *state, const struct run *run);
 /* Adds the entries that the logbook lacks; mostly there are none. */

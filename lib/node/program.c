@@ -12,7 +12,7 @@
 enum { BODY_TRIES = 5 };
 
 struct program {
-	const struct duty *duty;
+	const struct host *host;
 	const struct logbook *book;
 	const char *step;
 	struct body body;
@@ -26,11 +26,11 @@ become_owner(const struct program *program, struct error *e)
 {
 	uid_t owner = program->book->uid;
 
-	if (getuid() == 0 && (owner != 0 || program->duty->shared))
-		return identity_assume(owner, program->duty->groups, e);
+	if (getuid() == 0 && (owner != 0 || program->host->shared))
+		return identity_assume(owner, program->book->groups, e);
 	if (owner != geteuid())
 		return error_set(e, "the daemon on %s must run as root to start this user's jobs",
-			program->duty->node);
+			program->host->node);
 	return 0;
 }
 
@@ -38,17 +38,17 @@ become_owner(const struct program *program, struct error *e)
 static int
 read_body(struct program *program, struct error *e)
 {
-	const struct duty *duty = program->duty;
-	const char *folder = pool_printf(&program->pool, "bodies/%.2s", duty->body);
+	const struct logbook *book = program->book;
+	const char *folder = pool_printf(&program->pool, "bodies/%.2s", book->body);
 
 	for (int failures = 0;;) {
-		int spool = open(duty->conf->spool, O_PATH | O_DIRECTORY | O_CLOEXEC);
+		int spool = open(program->host->conf->spool, O_PATH | O_DIRECTORY | O_CLOEXEC);
 		struct words names = { 0 };
 		struct error unlisted;
 		bool reachable, lasting;
 
-		if (body_read(spool, duty->body, program->book->uid, program->book->task,
-			    &program->body, &program->pool, e) == 0)
+		if (body_read(spool, book->body, book->uid, book->name.task, &program->body,
+			    &program->pool, e) == 0)
 			return close(spool);
 		lasting = errno == EBADMSG || errno == EPERM || errno == EACCES || errno == ELOOP;
 		/* A listing also makes this host forget that it once found the name absent. */
@@ -95,7 +95,7 @@ redirect(int stream, const char *path, int flags)
 static int
 open_output(struct program *program, int stream, const char *path, struct error *e)
 {
-	struct output_name other = program->duty->name;
+	struct output_name other = program->book->name;
 	bool own = program->step == NULL && !program->book->each_node;
 
 	/* A file that other tasks or nodes write to as well is never emptied. */
@@ -114,7 +114,7 @@ static int
 open_streams(struct program *program, struct error *e)
 {
 	const struct body *body = &program->body;
-	const struct output_name *name = &program->duty->name;
+	const struct output_name *name = &program->book->name;
 	const char *output = output_file(&program->pool, name, body, false);
 	const char *errors = output_file(&program->pool, name, body, true), *input;
 
@@ -142,8 +142,8 @@ open_streams(struct program *program, struct error *e)
 static void
 make_environment(struct program *program)
 {
-	const struct words *variables = &program->duty->variables;
-	const struct words *defaults = &program->duty->defaults;
+	const struct words *variables = &program->book->variables;
+	const struct words *defaults = &program->book->defaults;
 	struct words *env = &program->environment;
 	struct pool *pool = &program->pool;
 
@@ -242,9 +242,9 @@ prepare(struct program *program, struct error *e)
 }
 
 void
-program_exec(const struct duty *duty, const struct logbook *book, const char *step, struct error *e)
+program_exec(const struct host *host, const struct logbook *book, const char *step, struct error *e)
 {
-	struct program program = { .duty = duty, .book = book, .step = step };
+	struct program program = { .host = host, .book = book, .step = step };
 
 	if (prepare(&program, e) == 0) {
 		/* The job's own PATH is the one to search. */

@@ -2,13 +2,14 @@
 #ifndef CREEL_NODE_PROGRAM_H
 #define CREEL_NODE_PROGRAM_H
 
-#include "node/duty.h"
+#include "node/host.h"
+#include "node/logbook.h"
 
 /*
  * step is a token, or NULL for the command. It becomes the job's owner before it opens
  * anything of the job's, and returns only if it fails.
  */
 void program_exec(
-	const struct duty *duty, const struct logbook *book, const char *step, struct error *e);
+	const struct host *host, const struct logbook *book, const char *step, struct error *e);
 
 #endif

@@ -25,12 +25,6 @@ report_end(struct report *report, const struct host *host, uint64_t run, struct 
 			.nodes = host->node });
 }
 
-static bool
-rebooted(const struct tenancy *tenancy, const struct host *host)
-{
-	return tenancy->book.headed && !same(tenancy->book.incarnation, host->incarnation);
-}
-
 static void
 report_tenancy(struct report *report, struct tenancy *tenancy, const struct host *host,
 	const struct state *state, const struct node *node)
@@ -46,7 +40,8 @@ report_tenancy(struct report *report, struct tenancy *tenancy, const struct host
 	tenancy->drained = book->drain != NULL;
 	/* What a reboot cut short is settled by the hello. */
 	if (!book->done || tenancy->share == NULL ||
-		(rebooted(tenancy, host) && (!book->leads || book->result.state == JOB_LOST)))
+		(host_outlived(host, book->incarnation) &&
+			(!book->leads || book->result.state == JOB_LOST)))
 		return;
 	if (book->leads)
 		report_end(report, host, tenancy->run, book->result, book->reason);
@@ -84,7 +79,8 @@ has_strays(const struct tenancies *tenancies, const struct host *host)
 	for (size_t i = 0; i < tenancies->count; i++) {
 		const struct tenancy *tenancy = &tenancies->all[i];
 
-		if (!tenancy->book.done && (!tenancy->held || rebooted(tenancy, host)))
+		if (!tenancy->book.done &&
+			(!tenancy->held || host_outlived(host, tenancy->book.incarnation)))
 			return true;
 	}
 	return false;
@@ -147,7 +143,7 @@ describe_tenancy(struct report *report, struct tenancy *tenancy, const struct st
 			!tenancy->behind))
 		return;
 	*PUSH(report->status.runs, report->status.count) = part;
-	facts[2] = run_size_mark(run);
+	facts[2] = run_size_mark(state, run);
 	facts[3] = run->state;
 	told = XXH3_64bits(facts, sizeof facts);
 	if (!part.busy && told != tenancy->told)

@@ -1,4 +1,4 @@
-#include <errno.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -39,39 +39,20 @@ list_nodes(struct buf *nodes, struct buf *ranks, const struct state *state, cons
 	}
 }
 
+/* Root does this in what a user controls, so it follows no link and writes to no old file. */
 static int
-put_new(int dir, const char *name, const struct buf *text)
+put(int dir, const char *name, const struct buf *text, struct error *e)
 {
-	int fd = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
-	int rc = fd == -1 ? -1 : write_all(fd, text->data, text->length);
+	int fd = openat(dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	char *old = xcalloc(text->length + 1, 1);
+	bool right = fd != -1 && read(fd, old, text->length + 1) == (ssize_t)text->length &&
+		memcmp(old, buf_text(text), text->length) == 0;
 
 	close_quietly(fd);
-	return rc;
+	free(old);
+	return right ? 0 : file_replace(dir, name, text, 0444, false, e);
 }
 
-int
-scratch_create(const char *path, const struct state *state, const struct run *run, struct error *e)
-{
-	uid_t owner = state_job(state, run->job)->uid;
-	struct buf nodes = { 0 }, ranks = { 0 };
-	int dir = -1, rc = 0;
-
-	list_nodes(&nodes, &ranks, state, run);
-	if (mkdir(path, 0700) == -1 ||
-		(dir = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) == -1 ||
-		put_new(dir, SCRATCH_NODES, &nodes) == -1 ||
-		(same(buf_text(&nodes), buf_text(&ranks))
-				? linkat(dir, SCRATCH_NODES, dir, SCRATCH_RANKS, 0)
-				: put_new(dir, SCRATCH_RANKS, &ranks)) == -1 ||
-		(owner != 0 && geteuid() == 0 && fchownat(dir, "", owner, -1, AT_EMPTY_PATH) == -1))
-		rc = error_sys(e, "cannot make %s", path);
-	close_quietly(dir);
-	buf_free(&nodes);
-	buf_free(&ranks);
-	return rc;
-}
-
-/* Root does this in what a user controls, so it follows no link and opens no old file. */
 int
 scratch_update(const char *path, const struct state *state, const struct run *run, struct error *e)
 {
@@ -81,13 +62,66 @@ scratch_update(const char *path, const struct state *state, const struct run *ru
 	list_nodes(&nodes, &ranks, state, run);
 	if (dir == -1)
 		rc = error_sys(e, "%s", path);
-	else if (file_replace(dir, SCRATCH_NODES, &nodes, 0444, false, e) == -1 ||
-		file_replace(dir, SCRATCH_RANKS, &ranks, 0444, false, e) == -1)
+	else if (put(dir, SCRATCH_NODES, &nodes, e) == -1 ||
+		put(dir, SCRATCH_RANKS, &ranks, e) == -1)
 		rc = error_wrap(e, "%s", path);
 	close_quietly(dir);
 	buf_free(&nodes);
 	buf_free(&ranks);
 	return rc;
+}
+
+int
+scratch_create(const char *path, const char *spare, const struct state *state,
+	const struct run *run, struct error *e)
+{
+	uid_t owner = state_job(state, run->job)->uid;
+	struct stat found;
+
+	/* Anyone can have put something at the spare's name. */
+	if (spare != NULL && lstat(spare, &found) == 0 && found.st_uid == owner &&
+		found.st_mode == (S_IFDIR | 0700) && rename(spare, path) == 0 &&
+		scratch_update(path, state, run, e) == 0)
+		return 0;
+	if (scratch_remove(path, e) == -1)
+		return -1;
+	if (mkdir(path, 0700) == -1 || (geteuid() == 0 && lchown(path, owner, -1) == -1))
+		return error_sys(e, "cannot make %s", path);
+	return scratch_update(path, state, run, e);
+}
+
+char *
+scratch_spare(const char *path)
+{
+	return xasprintf("%s.spare", path);
+}
+
+static bool
+is_as_made(int dir)
+{
+	struct words entries = { 0 };
+	struct pool pool = { 0 };
+	struct error e;
+	struct stat tmp;
+	bool tidy = fstatat(dir, SCRATCH_TMP, &tmp, AT_SYMLINK_NOFOLLOW) == 0 &&
+		tmp.st_mode == (S_IFDIR | 0700) &&
+		directory_list(dir, SCRATCH_TMP, &entries, &pool, &e) == 0 && entries.count == 0 &&
+		tree_remove(dir, SCRATCH_SCRIPT, &e) == 0;
+
+	pool_free(&pool);
+	return tidy;
+}
+
+int
+scratch_retire(const char *path, struct error *e)
+{
+	int dir = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	char *spare = scratch_spare(path);
+	bool kept = dir != -1 && is_as_made(dir) && rename(path, spare) == 0;
+
+	close_quietly(dir);
+	free(spare);
+	return kept ? 0 : scratch_remove(path, e);
 }
 
 int

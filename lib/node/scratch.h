@@ -12,11 +12,16 @@
 #define SCRATCH_SCRIPT "script"
 #define SCRATCH_TMP "tmp"
 
-int scratch_create(
-	const char *path, const struct state *state, const struct run *run, struct error *e);
+/* spare, if not NULL, is a directory that the same user's last run may have left. */
+int scratch_create(const char *path, const char *spare, const struct state *state,
+	const struct run *run, struct error *e);
 /* After a resize. */
 int scratch_update(
 	const char *path, const struct state *state, const struct run *run, struct error *e);
+/* Removes it, or else, if its TMPDIR is as it was made, renames it to its spare name. */
+int scratch_retire(const char *path, struct error *e);
+/* That name, to be freed. */
+char *scratch_spare(const char *path);
 int scratch_remove(const char *path, struct error *e);
 
 #endif

@@ -15,13 +15,14 @@
 
 /* How often to look at what sends no signal. */
 #define ORPHAN_PERIOD (250 * MILLISECOND)
+#define MEMORY_FIRST_LOOK (200 * MILLISECOND)
 #define MEMORY_PERIOD_MAX (5 * SECOND)
 
 /* So long after KILL, processes that are still there are stuck in the kernel. */
 #define UNKILLABLE MINUTE
 
 struct shepherd {
-	struct duty duty;
+	const struct host *host;
 	struct logbook *book;
 	int fd;
 	struct tree tree;
@@ -50,18 +51,21 @@ static int
 run_hook(struct shepherd *shepherd, const char *role, const char *path, struct error *e)
 {
 	const struct logbook *book = shepherd->book;
-	struct pool *pool = &shepherd->duty.pool;
+	struct pool *pool = &shepherd->book->pool;
 	struct words env;
 
 	if (path == NULL)
 		return 0;
-	env = hook_environment(pool, shepherd->duty.conf, shepherd->duty.node);
-	env_set(&env, pool, "CREEL_JOB_ID", "%u", book->job);
-	env_set(&env, pool, "CREEL_TASK_ID", "%u", book->task);
+	env = hook_environment(pool, shepherd->host->conf, shepherd->host->node);
+	env_set(&env, pool, "CREEL_JOB_ID", "%u", book->name.job);
+	env_set(&env, pool, "CREEL_TASK_ID", "%u", book->name.task);
 	env_set(&env, pool, "CREEL_JOB_UID", "%u", book->uid);
-	if (hook_run(role, path, &env, shepherd->duty.conf->hook_timeout, e) == 0)
+	/* What a hook leaves running is not the job's. */
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
+	if (hook_run(role, path, &env, shepherd->host->conf->hook_timeout, e) == 0)
 		return 0;
-	LOG(shepherd, ENTRY_DRAIN, .text = pool_printf(pool, "job %u: %s", book->job, e->text));
+	LOG(shepherd, ENTRY_DRAIN,
+		.text = pool_printf(pool, "job %u: %s", book->name.job, e->text));
 	return -1;
 }
 
@@ -82,9 +86,9 @@ spawn(struct shepherd *shepherd, const char *step)
 			.value = { getpid(), shepherd->begun, clock_now(), clock_since_boot() });
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	if (step != NULL || !shepherd->duty.on_alps ||
-		cray_enter(shepherd->duty.conf, shepherd->duty.run, &e) == 0)
-		program_exec(&shepherd->duty, shepherd->book, step, &e);
+	if (step != NULL || !shepherd->book->on_alps ||
+		cray_enter(shepherd->host->conf, shepherd->book->run, &e) == 0)
+		program_exec(shepherd->host, shepherd->book, step, &e);
 	if (step == NULL)
 		LOG(shepherd, ENTRY_UNFIT, .text = e.text);
 	_exit(127);
@@ -98,7 +102,7 @@ start_command(struct shepherd *shepherd)
 	shepherd->begun = clock_steady();
 	if ((shepherd->tree.first = spawn(shepherd, NULL)) == -1) {
 		shepherd->tree.first = 0;
-		error_write(&e, error_errno(), "cannot fork on %s", shepherd->duty.node);
+		error_write(&e, error_errno(), "cannot fork on %s", shepherd->host->node);
 		LOG(shepherd, ENTRY_STOP, .value = { JOB_FAILED }, .text = e.text);
 	}
 }
@@ -147,7 +151,7 @@ take_share(struct shepherd *shepherd)
 		tree_confine(&shepherd->tree, &cpus);
 	shepherd->cpus = book->cpus;
 	LOG(shepherd, ENTRY_READY, .value = { shares });
-	if (shares > 1 || shepherd->duty.wide)
+	if (book->share_awaited)
 		wake_daemon(shepherd);
 }
 
@@ -155,8 +159,8 @@ static void
 note_memory_exceeded(struct shepherd *shepherd)
 {
 	LOG(shepherd, ENTRY_NOTE,
-		.text = pool_printf(&shepherd->duty.pool, "used more than its %s of memory on %s",
-			size_text(shepherd->book->mem).text, shepherd->duty.node));
+		.text = pool_printf(&shepherd->book->pool, "used more than its %s of memory on %s",
+			size_text(shepherd->book->mem).text, shepherd->host->node));
 }
 
 /* Where the kernel will not. Returns when to look again. */
@@ -183,22 +187,21 @@ static usec_t
 watch_time(struct shepherd *shepherd, usec_t now)
 {
 	const struct logbook *book = shepherd->book;
-	const struct duty *duty = &shepherd->duty;
 	usec_t end = shepherd->begun - book->late + book->limit;
 
 	if (book->limit == 0 || shepherd->begun == 0)
 		return FOREVER;
-	if (duty->warn_signal != 0 && duty->warn_before < book->limit &&
+	if (book->warn_signal != 0 && book->warn_before < book->limit &&
 		book->warned != book->limit) {
-		if (now < end - duty->warn_before)
-			return end - duty->warn_before;
+		if (now < end - book->warn_before)
+			return end - book->warn_before;
 		LOG(shepherd, ENTRY_WARNED, .value = { book->limit });
-		send_signal(shepherd, duty->warn_signal);
+		send_signal(shepherd, book->warn_signal);
 		return now;
 	}
 	if (book->leads && now >= end)
 		LOG(shepherd, ENTRY_STOP, .value = { JOB_TIMEOUT },
-			.text = pool_printf(&shepherd->duty.pool, "reached its time limit of %s",
+			.text = pool_printf(&shepherd->book->pool, "reached its time limit of %s",
 				duration_text(book->limit).text));
 	return book->leads ? end : FOREVER;
 }
@@ -242,6 +245,11 @@ watch_orphan(struct shepherd *shepherd)
 	shepherd->orphaned = false;
 	shepherd->tree.first = 0;
 	logbook_read(book, shepherd->fd);
+	/* The last shepherd's lock is freed just before its children pass to the daemon. */
+	if (!book->exited) {
+		clock_sleep(ORPHAN_PERIOD);
+		logbook_read(book, shepherd->fd);
+	}
 	if (!book->exited)
 		LOG(shepherd, ENTRY_STOP, .value = { JOB_LOST },
 			.text = "its shepherd was killed, and so nobody saw how it ended");
@@ -310,8 +318,9 @@ end_processes(struct shepherd *shepherd)
 			tree_signal(&shepherd->tree, SIGKILL);
 		if (now > deadline + UNKILLABLE && shepherd->book->drain == NULL) {
 			LOG(shepherd, ENTRY_DRAIN,
-				.text = pool_printf(&shepherd->duty.pool,
-					"job %u: processes cannot be killed", shepherd->book->job));
+				.text = pool_printf(&shepherd->book->pool,
+					"job %u: processes cannot be killed",
+					shepherd->book->name.job));
 			wake_daemon(shepherd);
 		}
 		if (now < deadline)
@@ -340,7 +349,7 @@ succeed(struct shepherd *shepherd)
 	struct logbook *book = shepherd->book;
 
 	shepherd->tree.mark = pool_printf(
-		&shepherd->duty.pool, "CREEL_NODEFILE=%s/" SCRATCH_NODES, book->scratch);
+		&shepherd->book->pool, "CREEL_NODEFILE=%s/" SCRATCH_NODES, book->scratch);
 	shepherd->tree.uid = book->uid;
 	shepherd->begun = book->begun;
 	shepherd->orphaned = book->command != 0 && !book->exited;
@@ -353,7 +362,7 @@ succeed(struct shepherd *shepherd)
 static void
 serve(struct shepherd *shepherd)
 {
-	const struct conf *conf = shepherd->duty.conf;
+	const struct conf *conf = shepherd->host->conf;
 	struct logbook *book = shepherd->book;
 	bool hooked = !book->ending || book->shepherds > 1;
 	struct error e;
@@ -363,7 +372,7 @@ serve(struct shepherd *shepherd)
 		run_hook(shepherd, "prologue", conf->prologue, &e) == -1)
 		LOG(shepherd, ENTRY_STOP, .value = { book->each_node ? JOB_FAILED : JOB_QUEUED },
 			.text = e.text);
-	if (!shepherd->duty.rebooted) {
+	if (!host_outlived(shepherd->host, book->incarnation)) {
 		prctl(PR_SET_CHILD_SUBREAPER, 1);
 		shepherd->tree.cgroup = cgroup_open(book->cgroup);
 		if (book->shepherds > 1)
@@ -375,28 +384,22 @@ serve(struct shepherd *shepherd)
 	}
 	if (hooked)
 		run_hook(shepherd, "epilogue", conf->epilogue, &e);
-	if (scratch_remove(book->scratch, &e) == -1)
+	if (scratch_retire(book->scratch, &e) == -1)
 		LOG(shepherd, ENTRY_NOTE, .text = e.text);
 	LOG(shepherd, ENTRY_DONE, .value = { clock_now(), shepherd->cpu_time, shepherd->peak_mem });
 }
 
-pid_t
-shepherd_start(const struct host *host, struct spool *spool, struct logbook *book, int fd,
-	const struct share *share)
+void
+shepherd_serve(const struct host *host, struct logbook *book, int fd)
 {
-	struct shepherd shepherd = { .book = book, .tree.cgroup = -1, .cpus = "" };
-	pid_t child = fork();
+	struct shepherd shepherd = { host, book, fd, .tree.cgroup = -1, .cpus = "" };
 
-	if (child != 0)
-		return child;
 	shepherd.born = clock_steady();
-	shepherd.memory_due = shepherd.born + 200 * MILLISECOND;
-	shepherd.fd =
-		host_detach(host, fd, "creel-shepherd", pool_printf(&book->pool, "%u", book->job));
-	duty_take(&shepherd.duty, host, spool, book, share);
-	spool_disown(spool);
+	shepherd.memory_due = shepherd.born + MEMORY_FIRST_LOOK;
 	LOG(&shepherd, ENTRY_SHEPHERD, .value = { getpid() });
+	host_retitle(host, SHEPHERD_NAME " %u", book->name.job);
 	if (!book->done)
 		serve(&shepherd);
-	_exit(0);
+	host_retitle(host, SHEPHERD_NAME);
+	free(shepherd.tree.told);
 }

@@ -7,13 +7,15 @@
 #ifndef CREEL_NODE_SHEPHERD_H
 #define CREEL_NODE_SHEPHERD_H
 
-#include "node/duty.h"
+#include "node/host.h"
+#include "node/logbook.h"
+
+#define SHEPHERD_NAME "creel-shepherd"
 
 /*
- * Forks one, which takes up wherever the logbook leaves off. fd is the logbook, locked;
- * share is NULL if the run has left the node. Returns as fork does to a parent.
+ * Takes up wherever the logbook leaves off, and returns once nothing of the run is left.
+ * fd is the logbook, locked. The caller has no children, and has SIGCHLD blocked.
  */
-pid_t shepherd_start(const struct host *host, struct spool *spool, struct logbook *book, int fd,
-	const struct share *share);
+void shepherd_serve(const struct host *host, struct logbook *book, int fd);
 
 #endif

@@ -6,9 +6,9 @@
 #include <sys/wait.h>
 
 #include "base/units.h"
+#include "node/heading.h"
 #include "node/orders.h"
 #include "node/scratch.h"
-#include "node/shepherd.h"
 #include "node/tree.h"
 
 #define RETRY (50 * MILLISECOND)
@@ -53,6 +53,7 @@ static void
 drop_tenancy(struct tenancies *tenancies, struct tenancy *tenancy)
 {
 	close_quietly(tenancy->pidfd);
+	hand_dismiss(&tenancy->hand);
 	logbook_free(&tenancy->book);
 	*tenancy = tenancies->all[--tenancies->count];
 }
@@ -93,6 +94,7 @@ tenancies_free(struct tenancies *tenancies)
 {
 	while (tenancies->count > 0)
 		drop_tenancy(tenancies, tenancies->all);
+	crew_free(&tenancies->crew);
 	free(tenancies->all);
 	*tenancies = (struct tenancies){ 0 };
 }
@@ -123,25 +125,22 @@ bury_orphan(struct tenancy *tenancy, const struct host *host, const siginfo_t *e
 			.value = { wait_status_of(end), clock_now(), rusage_cpu_time(&used),
 				used.ru_maxrss * KIB } });
 	close_quietly(fd);
-	if (tenancy->child != 0)
-		kill(tenancy->child, SIGCHLD);
+	if (tenancy->hand.pid != 0)
+		kill(tenancy->hand.pid, SIGCHLD);
 }
 
 void
 tenancies_bury(struct tenancies *tenancies, const struct host *host, const siginfo_t *end)
 {
-	for (size_t i = 0; i < tenancies->count; i++)
-		if (tenancies->all[i].child == end->si_pid) {
-			tenancies->all[i].child = 0;
-			return;
-		}
+	if (crew_bury(&tenancies->crew, end->si_pid))
+		return;
 	for (size_t i = 0; i < tenancies->count; i++) {
 		struct tenancy *tenancy = &tenancies->all[i];
 
 		if (tenancy->book.command == 0 && logbook_has_command(&tenancy->book))
 			reread(tenancy, host);
 		if (tenancy->book.command == end->si_pid && !tenancy->book.exited &&
-			same(tenancy->book.incarnation, host->incarnation))
+			!host_outlived(host, tenancy->book.incarnation))
 			bury_orphan(tenancy, host, end);
 	}
 }
@@ -153,7 +152,7 @@ instruct(struct tenancy *tenancy, const struct host *host, const struct spool *s
 {
 	const struct state *state = &spool->state;
 	const struct run *run = tenancy->share ? state_run(state, tenancy->share->run) : NULL;
-	uint64_t size = run != NULL ? run_size_mark(run) : 1;
+	uint64_t size = run != NULL ? run_size_mark(state, run) : 1;
 	struct logbook *book = &tenancy->book;
 	struct error removed;
 	int opened = -1;
@@ -164,7 +163,7 @@ instruct(struct tenancy *tenancy, const struct host *host, const struct spool *s
 		return;
 	/* The job may have deleted its own node file, which is then its own affair. */
 	if (book->headed && !book->ending && run != NULL && size != tenancy->size &&
-		same(book->incarnation, host->incarnation))
+		!host_outlived(host, book->incarnation))
 		scratch_update(book->scratch, state, run, &removed);
 	if (fd == -1)
 		fd = opened = open_logbook(tenancy, host, 0);
@@ -175,8 +174,8 @@ instruct(struct tenancy *tenancy, const struct host *host, const struct spool *s
 		tenancy->size = size;
 		tenancy->decided = false;
 	}
-	if (tenancy->child != 0 || (tenancy->pidfd != -1 && book->shepherd > 0))
-		kill(tenancy->child != 0 ? tenancy->child : book->shepherd, SIGCHLD);
+	if (tenancy->hand.pid != 0 || (tenancy->pidfd != -1 && book->shepherd > 0))
+		kill(tenancy->hand.pid != 0 ? tenancy->hand.pid : book->shepherd, SIGCHLD);
 	close_quietly(opened);
 	buf_free(orders);
 }
@@ -198,7 +197,8 @@ turn_away(struct tenancy *tenancy, const struct state *state, const struct error
 
 /* fd is the logbook, locked. */
 static void
-start_shepherd(struct tenancy *tenancy, const struct host *host, struct spool *spool, int fd)
+give_shepherd(struct tenancy *tenancy, struct crew *crew, const struct host *host,
+	struct spool *spool, int fd)
 {
 	const struct state *state = &spool->state;
 	struct logbook *book = &tenancy->book;
@@ -207,35 +207,33 @@ start_shepherd(struct tenancy *tenancy, const struct host *host, struct spool *s
 	/* A daemon that was stopped, replaced and then continued has an old state. */
 	if (!host_current(host))
 		return;
-	if (book->shepherds == 0 && !book->ending) {
-		const struct run *run = state_run(state, tenancy->share->run);
-
-		if (scratch_create(book->scratch, state, run, &e) == -1 &&
-			(scratch_remove(book->scratch, &e) == -1 ||
-				scratch_create(book->scratch, state, run, &e) == -1)) {
-			turn_away(tenancy, state, &e);
-			return;
-		}
-	}
-	tenancy->child = shepherd_start(host, spool, book, fd, tenancy->share);
-	tenancy->child = MAX(tenancy->child, 0);
 	tenancy->next_start = clock_steady() + MIN(tenancy->starts, 100) * RETRY;
 	tenancy->starts++;
+	if ((tenancy->hand = crew_take(crew, host, spool, book->uid)).pid == 0)
+		return;
+	if (book->shepherds == 0 && !book->ending &&
+		scratch_create(book->scratch, tenancy->hand.spare, state,
+			state_run(state, tenancy->share->run), &e) == -1) {
+		turn_away(tenancy, state, &e);
+		hand_dismiss(&tenancy->hand);
+	} else {
+		hand_assign(&tenancy->hand, fd);
+	}
 }
 
 static void
-admit(struct tenancy *tenancy, const struct host *host, struct spool *spool)
+admit(struct tenancy *tenancy, struct crew *crew, const struct host *host, struct spool *spool)
 {
 	int fd = open_logbook(tenancy, host, O_CREAT | O_EXCL);
 	struct buf orders = { 0 };
 	struct error e;
 
 	if (fd != -1 && flock(fd, LOCK_EX | LOCK_NB) == 0) {
-		orders_heading(&orders, host, &spool->state, tenancy->share);
+		heading_format(&orders, host, &spool->state, tenancy->share);
 		instruct(tenancy, host, spool, fd, &orders);
 	}
 	if (tenancy->book.headed && !tenancy->behind) {
-		start_shepherd(tenancy, host, spool, fd);
+		give_shepherd(tenancy, crew, host, spool, fd);
 	} else if (host_current(host)) {
 		error_write(&e, error_errno(), "cannot write to the state directory");
 		turn_away(tenancy, &spool->state, &e);
@@ -245,7 +243,7 @@ admit(struct tenancy *tenancy, const struct host *host, struct spool *spool)
 
 /* For a tenancy with no known shepherd: finds that it is over, finds one, or starts one. */
 static void
-attend(struct tenancy *tenancy, const struct host *host, struct spool *spool)
+attend(struct tenancy *tenancy, struct crew *crew, const struct host *host, struct spool *spool)
 {
 	int fd = open_logbook(tenancy, host, 0);
 	bool vacant = fd != -1 && flock(fd, LOCK_EX | LOCK_NB) == 0;
@@ -264,7 +262,7 @@ attend(struct tenancy *tenancy, const struct host *host, struct spool *spool)
 		}
 		instruct(tenancy, host, spool, fd, &orders);
 		if (vacant && !tenancy->behind && clock_steady() >= tenancy->next_start)
-			start_shepherd(tenancy, host, spool, fd);
+			give_shepherd(tenancy, crew, host, spool, fd);
 	}
 	close_quietly(fd);
 }
@@ -294,14 +292,23 @@ match_shares(struct tenancies *tenancies, const struct host *host, struct spool 
 		if (!share->leaving)
 			tenancy->share = share;
 		if (fresh)
-			admit(tenancy, host, spool);
+			admit(tenancy, &tenancies->crew, host, spool);
 	}
 }
 
-static bool
-attended(const struct tenancy *tenancy)
+int
+tenancy_watch(const struct tenancy *tenancy)
 {
-	return tenancy->child != 0 || tenancy->pidfd != -1;
+	return tenancy->hand.pid != 0 ? tenancy->hand.line : tenancy->pidfd;
+}
+
+void
+tenancy_unattended(struct tenancies *tenancies, struct tenancy *tenancy)
+{
+	if (tenancy->hand.pid != 0)
+		crew_return(&tenancies->crew, &tenancy->hand, &tenancy->book);
+	close_quietly(tenancy->pidfd);
+	tenancy->pidfd = -1;
 }
 
 /* Whether its shepherd may have news short of its end. */
@@ -329,14 +336,14 @@ tenancies_tend(struct tenancies *tenancies, const struct host *host, struct spoo
 				forget(tenancies, tenancy, host);
 			continue;
 		}
-		if (!attended(tenancy)) {
-			attend(tenancy, host, spool);
+		if (tenancy_watch(tenancy) == -1) {
+			attend(tenancy, &tenancies->crew, host, spool);
 		} else {
 			if (tenancies->poked && awaited(book))
 				reread(tenancy, host);
 			instruct(tenancy, host, spool, -1, &orders);
 		}
-		if (book->done ? !tenancy->held : tenancy->behind || !attended(tenancy))
+		if (book->done ? !tenancy->held : tenancy->behind || tenancy_watch(tenancy) == -1)
 			again = clock_steady() + RETRY;
 	}
 	tenancies->poked = false;

@@ -4,8 +4,7 @@
 
 #include <signal.h>
 
-#include "node/host.h"
-#include "node/logbook.h"
+#include "node/crew.h"
 
 struct tenancy {
 	uint64_t run, joined; /* as its share has them */
@@ -15,8 +14,8 @@ struct tenancy {
 	const struct share *share; /* NULL if it is leaving, or gone */
 	bool held;                 /* the journal still keeps resources for it */
 
-	pid_t child; /* its shepherd, if this daemon started that */
-	int pidfd;   /* or -1; its shepherd, if another did */
+	struct hand hand; /* its shepherd, if this daemon gave it that */
+	int pidfd;        /* or -1; its shepherd, if another did */
 	uint32_t starts;
 	usec_t next_start;
 	uint64_t size; /* stands for the size of the run that it was last told */
@@ -34,6 +33,7 @@ struct tenancy {
 struct tenancies {
 	struct tenancy *all;
 	size_t count;
+	struct crew crew;
 	bool poked; /* a shepherd may have written something */
 };
 
@@ -43,6 +43,9 @@ void tenancies_free(struct tenancies *tenancies);
 struct tenancy *tenancy_of(
 	const struct tenancies *tenancies, const struct state *state, const struct share *share);
 
+/* What becomes readable when the shepherd finishes or dies, or -1; and what to call then. */
+int tenancy_watch(const struct tenancy *tenancy);
+void tenancy_unattended(struct tenancies *tenancies, struct tenancy *tenancy);
 /* Notes the end of one of the daemon's children, before that is reaped. */
 void tenancies_bury(struct tenancies *tenancies, const struct host *host, const siginfo_t *end);
 /*

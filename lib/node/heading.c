@@ -1,0 +1,90 @@
+#include "node/heading.h"
+#include "base/env.h"
+#include "describe/dialect.h"
+#include "model/alps.h"
+#include "model/request.h"
+#include "node/logbook.h"
+#include "node/scratch.h"
+
+static void
+add_gpus(struct words *variables, struct pool *pool, const struct share *share)
+{
+	struct buf list = { 0 };
+
+	for (uint32_t gpu = 0; gpu < GPUS_MAX; gpu++)
+		if (share->gpus >> gpu & 1)
+			buf_printf(&list, "%s%u", list.length > 0 ? "," : "", gpu);
+	env_set(variables, pool, "CUDA_VISIBLE_DEVICES", "%s", buf_text(&list));
+	buf_free(&list);
+}
+
+static void
+add_threads(struct words *variables, struct pool *pool, const char *text)
+{
+	struct request request;
+	struct error unread;
+	uint32_t threads;
+
+	if (request_parse(&request, pool, text, &unread) == -1)
+		return;
+	threads = request.topology.threads;
+	if (threads == 0 && request.term_count > 0)
+		threads = request.terms[0].threads;
+	if (threads > 0)
+		env_set(variables, pool, "OMP_NUM_THREADS", "%u", threads);
+}
+
+static void
+format_variables(struct buf *out, const struct host *host, const struct state *state,
+	const struct share *share, const char *scratch)
+{
+	const struct run *run = state_run(state, share->run);
+	const struct job *job = state_job(state, run->job);
+	struct words variables = { 0 }, defaults = { 0 };
+	struct pool pool = { 0 };
+
+	env_set(&variables, &pool, "CREEL_JOB_ID", "%u", job->id);
+	if (job->array)
+		env_set(&variables, &pool, "CREEL_TASK_ID", "%u", run->task);
+	env_set(&variables, &pool, "CREEL_NODE", "%s", host->node);
+	env_set(&variables, &pool, "CREEL_SPOOL", "%s", host->conf->spool);
+	env_set(&variables, &pool, "CREEL_NODEFILE", "%s/" SCRATCH_NODES, scratch);
+	env_set(&variables, &pool, "TMPDIR", "%s/" SCRATCH_TMP, scratch);
+	if (state_node(state, share->node)->has.gpus > 0)
+		add_gpus(&variables, &pool, share);
+	add_threads(&variables, &pool, state_text(state, job->request));
+	dialect_variables(
+		&defaults, &pool, state, run, pool_printf(&pool, "%s/" SCRATCH_RANKS, scratch));
+	for (size_t i = 0; i < variables.count; i++)
+		ENTRY(out, ENTRY_VARIABLE, .text = variables.word[i]);
+	for (size_t i = 0; i < defaults.count; i++)
+		ENTRY(out, ENTRY_DEFAULT, .text = defaults.word[i]);
+	pool_free(&pool);
+}
+
+void
+heading_format(struct buf *out, const struct host *host, const struct state *state,
+	const struct share *share)
+{
+	const struct run *run = state_run(state, share->run);
+	const struct job *job = state_job(state, run->job);
+	usec_t late = share->joined == run->id ? 0 : clock_now() - run->started;
+	struct pool pool = { 0 };
+	const char *name = pool_printf(&pool, "creel-%u.%s", job->id, token_new().text);
+	const char *scratch = pool_printf(&pool, "%s/%s", host->tmp, name);
+
+	ENTRY(out, ENTRY_JOB, .value = { job->id, run->task, job->array != 0, run->id },
+		.text = state_text(state, job->name));
+	ENTRY(out, ENTRY_OWNER, .value = { job->uid }, .text = state_text(state, job->groups));
+	ENTRY(out, ENTRY_BODY, .text = state_text(state, job->body));
+	ENTRY(out, ENTRY_ROLE,
+		.value = { share->node == run->head, job->each_node, run_on_alps(state, run),
+			late },
+		.text = job->each_node ? host->node : node_name(state, run->head));
+	ENTRY(out, ENTRY_SCRATCH, .text = scratch);
+	ENTRY(out, ENTRY_CGROUP,
+		.text = host->cgroup ? pool_printf(&pool, "%s/%s", host->cgroup, name) : "");
+	format_variables(out, host, state, share, scratch);
+	ENTRY(out, ENTRY_HOST, .text = host->incarnation);
+	pool_free(&pool);
+}
