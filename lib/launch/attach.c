@@ -1,0 +1,143 @@
+#include "launch/attach.h"
+#include "client/wait.h"
+#include "describe/submit.h"
+#include "launch/conduct.h"
+#include "spool/lease.h"
+
+/* A wait that is any longer deserves a word. */
+#define QUIET_WAIT SECOND
+
+void
+shell_command(struct words *command, struct pool *pool)
+{
+	words_add(command, pool, empty(getenv("SHELL")) ? "/bin/sh" : getenv("SHELL"));
+}
+
+static int
+submit_keeper(struct spool *spool, struct launch *launch, uint32_t *id, struct error *e)
+{
+	struct description *job = launch->job;
+	struct body *body = &job->body, said = *body;
+	int rc;
+
+	launch->keeper = pool_strdup(&job->pool, token_new().text);
+	if (job->spec.name == NULL)
+		job->spec.name = basename(launch->programs.commands->word[0]);
+	body->kind = BODY_COMMAND;
+	body->arguments = (struct words){ 0 };
+	words_add(&body->arguments, &job->pool, program_path(&job->pool, "creel-step"));
+	words_add(&body->arguments, &job->pool, "--keep");
+	words_add(&body->arguments, &job->pool, launch->keeper);
+	body->spmd = "single";
+	body->input = NULL;
+	body->output = body->error = "/dev/null";
+	job->spec.rerun = false;
+	rc = submit(spool, job, id, e);
+	body->input = said.input;
+	body->output = job->qsub ? NULL : said.output;
+	body->error = job->qsub ? NULL : said.error;
+	for (size_t i = 0; i < job->warnings.count; i++)
+		console_say(&launch->console, "%s", job->warnings.word[i]);
+	return rc;
+}
+
+static void
+say_queued(struct spool *spool, struct console *console, uint32_t id)
+{
+	if (cluster_running(spool))
+		console_say(console, "job %u is waiting; 'creel-stat %u' says why", id, id);
+	else
+		console_say(console, "job %u is queued, but no cluster is running: %s", id,
+			spool->shared ? "ask its operators to start creel-noded"
+				      : "start one with 'creel-local start'");
+}
+
+static bool
+reached(const struct state *state, uint32_t id, bool end)
+{
+	const struct job *job = job_find(state, id);
+	const struct run *run = job != NULL ? task_run(state, job, 0) : NULL;
+
+	return job == NULL || !job_live(job) ||
+		(!end && run != NULL && run_going(run) && run->claimed);
+}
+
+/* Waits for the job to start or to end. Returns 0, or a signal that ended the wait, or -1. */
+static int
+await(struct spool *spool, struct console *console, uint32_t id, bool end, struct error *e)
+{
+	usec_t speak_at = end ? FOREVER : clock_steady() + QUIET_WAIT;
+	struct pollfd signals = { console->signals, POLLIN, 0 };
+
+	while (!reached(&spool->state, id, end)) {
+		int signal = console_signal(console);
+
+		if (signal_ends(signal))
+			return signal;
+		if (signal == SIGTSTP)
+			raise(SIGSTOP);
+		if (clock_steady() >= speak_at) {
+			say_queued(spool, console, id);
+			speak_at = FOREVER;
+		}
+		spool_wait(spool, BELL_JOURNAL, &signals, 1,
+			speak_at == FOREVER ? FOREVER : speak_at - clock_steady(), NULL);
+		if (spool_sync(spool, e) == -1)
+			return -1;
+	}
+	return 0;
+}
+
+/* Says what ended the job, where that was not its ranks. */
+static int
+conclude(struct spool *spool, struct console *console, uint32_t id, int status, struct error *e)
+{
+	struct waiting waiting = { .timeout = FOREVER };
+	int ended =
+		jobs_wait(spool, &(struct ids){ &(struct job_id){ .job = id }, 1 }, &waiting, e);
+
+	if (ended != -1 && *waiting.why.text != '\0')
+		console_say(console, "%s", waiting.why.text);
+	return ended > 0 || status == -1 ? ended : status;
+}
+
+int
+launch_attached(struct spool *spool, struct launch *launch, struct error *e)
+{
+	struct console *console = &launch->console;
+	int status = -1, signal;
+	const struct job *job;
+	uint32_t id;
+
+	if (submit_keeper(spool, launch, &id, e) == -1)
+		return -1;
+	if ((signal = await(spool, console, id, false, e)) != 0) {
+		abandon_job(spool, console, id, "its submitter gave up waiting");
+		return signal == -1 ? -1 : 128 + signal;
+	}
+	if ((job = job_find(&spool->state, id)) != NULL && job_live(job)) {
+		status = launch_step(spool, task_run(&spool->state, job, 0)->id, launch, e);
+		if (status == -1)
+			abandon_job(spool, console, id, "its step could not be started");
+		if (status == -1 || await(spool, console, id, true, e) != 0)
+			return status;
+	}
+	return conclude(spool, console, id, status, e);
+}
+
+int
+launch_shell(struct spool *spool, struct description *job, teller *tell, struct error *e)
+{
+	struct words command = { 0 };
+	struct launch launch = { job, { &command, NULL, 1 }, .spmd = "single",
+		.flags = isatty(STDIN_FILENO) ? STEP_PTY : 0 };
+	int status;
+
+	shell_command(&command, &job->pool);
+	words_add(&command, &job->pool, "-l");
+	if (console_open(&launch.console, tell, e) == -1)
+		return -1;
+	status = launch_attached(spool, &launch, e);
+	console_close(&launch.console);
+	return status;
+}

@@ -1,0 +1,393 @@
+#include <errno.h>
+
+#include "base/units.h"
+#include "launch/conduct.h"
+#include "launch/door.h"
+#include "launch/fence.h"
+#include "model/job.h"
+#include "model/settings.h"
+#include "spool/body.h"
+
+enum { POLL_SIGNALS, POLL_INPUT, POLL_DOOR, POLL_LINKS = POLL_DOOR + DOOR_POLLS };
+enum { INPUT_SIZE = 64 * 1024, STATUS_LOST = 125 };
+
+/* How often to look at what gives no wake-up: absent hosts, and the terminal's foreground. */
+#define LOOK_PERIOD (200 * MILLISECOND)
+
+struct conductor {
+	struct spool *spool;
+	struct step *step;
+	struct console *console;
+	struct door door;
+	struct link *links; /* for each host, then for the keeper */
+	size_t link_count;
+	struct fences fences;
+	bool *gone;    /* for each rank */
+	bool *mourned; /* for each link: its closing has been dealt with */
+	uint32_t left;
+	int status;
+	bool stopping, awaiting_taken, deaf[2];
+	usec_t signalled, patience_ends, next_look, arrivals_end;
+};
+
+static void
+broadcast(struct conductor *c, enum frame_type type, uint32_t value)
+{
+	for (size_t i = 0; i < c->step->nodes.count; i++) {
+		link_send(&c->links[i], &(struct frame){ .type = type, .value = value });
+		link_flush(&c->links[i]);
+	}
+}
+
+static bool
+absent(const struct link *link)
+{
+	return link->fd == -1 && !link->closed;
+}
+
+static void
+stop(struct conductor *c, int status)
+{
+	if (c->stopping)
+		return;
+	c->stopping = true;
+	if (c->status == 0)
+		c->status = status;
+	broadcast(c, FRAME_STOP, 0);
+	for (size_t i = 0; i < c->step->nodes.count; i++)
+		if (absent(&c->links[i]))
+			link_close(&c->links[i]);
+}
+
+static const struct run *
+current_run(struct conductor *c)
+{
+	struct error ignored; /* with no news, the last state serves */
+
+	spool_sync(c->spool, &ignored);
+	return run_find(&c->spool->state, c->step->run);
+}
+
+static bool
+going_on(const struct run *run)
+{
+	return run != NULL && run_going(run);
+}
+
+/* Ranks on a node that the job has given up end with it, and that is no failure. */
+static bool
+released(struct conductor *c, uint32_t host)
+{
+	const struct run *run = current_run(c);
+	const struct state *state = &c->spool->state;
+	const struct node *node = node_find(state, c->step->nodes.word[host]);
+
+	return c->step->nodes.count > 1 && going_on(run) &&
+		run_share(state, run, node_row(state, node)) == NULL;
+}
+
+static void
+report(struct conductor *c, uint32_t rank, int status, const char *why, size_t length)
+{
+	/* Nothing need be said of a plain exit status, or of a signal that the user sent. */
+	bool evident =
+		(c->step->size == 1 && status <= 128 && !(c->step->flags & STEP_KEEP_GOING) &&
+			strncmp(why, "exited with ", MIN(length, strlen("exited with "))) == 0) ||
+		(c->console->ended_by != 0 && status == 128 + c->console->ended_by);
+
+	if (!c->stopping && !evident)
+		console_say(c->console, "rank %u on %s %.*s", rank,
+			c->step->nodes.word[c->step->ranks[rank].host], (int)length, why);
+}
+
+static void
+rank_ended(struct conductor *c, const struct frame *frame)
+{
+	if (c->gone[frame->rank])
+		return;
+	c->gone[frame->rank] = true;
+	c->left--;
+	if (c->stopping || frame->value == 0 || released(c, c->step->ranks[frame->rank].host))
+		return;
+	if (c->status == 0)
+		c->status = frame->value;
+	if (frame->length == 0)
+		return;
+	report(c, frame->rank, frame->value, frame->data, frame->length);
+	if (!(c->step->flags & STEP_KEEP_GOING))
+		stop(c, frame->value);
+}
+
+static void
+host_lost(struct conductor *c, uint32_t host, const char *why)
+{
+	uint32_t before = c->left;
+
+	c->mourned[host] = true;
+	link_close(&c->links[host]);
+	for (uint32_t rank = 0; c->left > 0 && rank < c->step->size; rank++)
+		if (c->step->ranks[rank].host == host && !c->gone[rank]) {
+			c->gone[rank] = true;
+			c->left--;
+		}
+	if (c->left == before || c->stopping || released(c, host))
+		return;
+	if (c->console->ended_by == 0)
+		console_say(c->console, "%s %s", c->step->nodes.word[host], why);
+	if (c->status == 0)
+		c->status = c->console->ended_by != 0 ? 128 + c->console->ended_by : STATUS_LOST;
+	if (!(c->step->flags & STEP_KEEP_GOING))
+		stop(c, c->status);
+}
+
+void
+abandon_job(struct spool *spool, struct console *console, uint32_t id, const char *reason)
+{
+	struct record record = { .type = RECORD_CANCEL, .job = id, .reason = reason };
+	struct error e;
+
+	if (spool_append(spool, &record, 1, NULL, &e) == -1)
+		console_say(console, "job %u could not be cancelled: %s", id, e.text);
+}
+
+static void
+cancel_job(struct conductor *c)
+{
+	const struct state *state = &c->spool->state;
+	const struct run *run = run_find(state, c->step->run);
+
+	if (run != NULL)
+		abandon_job(c->spool, c->console, state_job(state, run->job)->id,
+			"its submitter hung up");
+}
+
+static void
+pass_on_ending(struct conductor *c, int signal)
+{
+	usec_t now = clock_steady();
+	bool insisted =
+		signal == SIGINT && c->console->ended_by == SIGINT && now - c->signalled < SECOND;
+
+	c->console->ended_by = signal;
+	c->signalled = now;
+	c->patience_ends = MIN(c->patience_ends, insisted ? now : now + c->step->grace);
+	broadcast(c, FRAME_SIGNAL, insisted ? SIGKILL : signal);
+	if (signal == SIGHUP && !empty(c->step->keeper))
+		cancel_job(c);
+	if (insisted || signal == SIGHUP)
+		stop(c, 128 + signal);
+}
+
+static void
+hear_signals(struct conductor *c)
+{
+	for (int signal; (signal = console_signal(c->console)) != 0;)
+		if (signal_ends(signal)) {
+			pass_on_ending(c, signal);
+		} else if (signal == SIGWINCH) {
+			if (c->step->flags & STEP_PTY)
+				link_send(&c->links[0],
+					&(struct frame){ .type = FRAME_WINDOW,
+						.value = console_window(c->console) });
+		} else if (signal == SIGTSTP) {
+			broadcast(c, FRAME_SIGNAL, SIGSTOP);
+			console_raw(c->console, false);
+			raise(SIGSTOP);
+			console_raw(c->console, c->step->flags & STEP_PTY);
+		} else {
+			broadcast(c, FRAME_SIGNAL, signal);
+		}
+}
+
+/* A slow reader holds the whole step back, but not its signals. */
+static void
+deliver(struct conductor *c, int stream, const char *bytes, size_t length)
+{
+	for (size_t done = 0; done < length && !c->deaf[stream - 1];) {
+		ssize_t written = console_write(c->console, stream, bytes + done, length - done);
+
+		if (written == -1) {
+			bool unwanted = errno == EPIPE;
+
+			if (!unwanted)
+				console_say(
+					c->console, "cannot write the output: %s", strerror(errno));
+			c->deaf[stream - 1] = true;
+			stop(c, unwanted ? 128 + SIGPIPE : 1);
+		} else if (written == 0) {
+			bool stalled = clock_steady() >= c->patience_ends;
+
+			hear_signals(c);
+			c->deaf[stream - 1] = stalled;
+		}
+		done += MAX(written, 0);
+	}
+}
+
+static void
+hear_frame(struct conductor *c, uint32_t host, struct frame *frame)
+{
+	if (frame->rank >= c->step->size)
+		return;
+	if (frame->type == FRAME_OUTPUT) {
+		deliver(c, frame->value == 2 ? 2 : 1, frame->data, frame->length);
+	} else if (frame->type == FRAME_TAKEN) {
+		c->awaiting_taken = false;
+	} else if (frame->type == FRAME_EXIT) {
+		rank_ended(c, frame);
+	} else if (frame->type == FRAME_ABORT) {
+		report(c, frame->rank, frame->value, frame->data, frame->length);
+		stop(c, frame->value);
+	} else if (frame->type == FRAME_FENCE) {
+		fence_enter(&c->fences, c->step, c->links, host, frame);
+	} else if (frame->type == FRAME_ASK) {
+		struct link *owner = &c->links[c->step->ranks[frame->rank].host];
+
+		link_send(owner->closed ? &c->links[host] : owner,
+			&(struct frame){ owner->closed ? FRAME_ANSWER : FRAME_ASK, frame->rank,
+				host, 0, NULL });
+	} else if (frame->type == FRAME_ANSWER && frame->value < c->step->nodes.count) {
+		link_send(&c->links[frame->value], frame);
+	}
+}
+
+static void
+hear_hosts(struct conductor *c, const struct pollfd *fds)
+{
+	static const char deserted[] = "ended while others wait for it";
+	struct frame frame;
+	int64_t deserter;
+
+	for (size_t i = 0; i < c->link_count; i++)
+		link_serve(&c->links[i], fds[i].revents);
+	for (size_t i = 0; i < c->step->nodes.count; i++) {
+		while (link_next(&c->links[i], &frame))
+			hear_frame(c, i, &frame);
+		if (c->links[i].closed && !c->mourned[i])
+			host_lost(c, i, "was lost, with its ranks");
+	}
+	while (link_next(&c->links[c->step->nodes.count], &frame))
+		if (frame.type == FRAME_SIGNAL)
+			broadcast(c, FRAME_SIGNAL, frame.value);
+	if (c->left < c->step->size && !c->stopping &&
+		(deserter = fence_deserter(&c->fences, c->step, c->gone)) != -1) {
+		report(c, deserter, 1, deserted, strlen(deserted));
+		stop(c, 1);
+	}
+}
+
+static void
+read_input(struct conductor *c)
+{
+	char bytes[INPUT_SIZE];
+	ssize_t got = read(c->console->input, bytes, sizeof bytes);
+
+	if (got == -1 && (errno == EAGAIN || errno == EINTR))
+		return;
+	link_send(&c->links[0], &(struct frame){ FRAME_INPUT, 0, 0, MAX(got, 0), bytes });
+	c->awaiting_taken = true;
+	if (got <= 0)
+		c->console->input = -1;
+}
+
+/* Gives up on those that will not come. Returns whether any still may. */
+static bool
+expect_arrivals(struct conductor *c)
+{
+	usec_t now = clock_steady();
+	bool due = now >= c->next_look, expected = false;
+	bool going = !due || going_on(current_run(c));
+
+	for (size_t i = 0; i < c->link_count; i++) {
+		bool keeper = i == c->step->nodes.count;
+
+		if (!absent(&c->links[i]))
+			continue;
+		if (!due ||
+			(going && now < MIN(c->arrivals_end, c->signalled + SECOND) &&
+				(keeper || !released(c, i))))
+			expected = true;
+		else if (keeper)
+			link_close(&c->links[i]);
+		else
+			host_lost(c, i,
+				going ? "did not start its ranks: see creel-nodes, and the job's output"
+				      : "did not start its ranks: the job is ending");
+	}
+	if (due)
+		c->next_look = now + LOOK_PERIOD;
+	return expected;
+}
+
+static void
+turn(struct conductor *c, struct pollfd *fds)
+{
+	bool background = console_in_background(c->console);
+	bool reading = !background && !c->awaiting_taken && !c->gone[0];
+
+	fds[POLL_SIGNALS] = (struct pollfd){ c->console->signals, POLLIN, 0 };
+	fds[POLL_INPUT] = (struct pollfd){ reading ? c->console->input : -1, POLLIN, 0 };
+	door_poll(&c->door, fds + POLL_DOOR);
+	for (size_t i = 0; i < c->link_count; i++) {
+		link_flush(&c->links[i]);
+		fds[POLL_LINKS + i] = link_poll(&c->links[i]);
+	}
+	poll(fds, POLL_LINKS + c->link_count,
+		background || c->door.fd != -1 || (c->stopping && c->left > 0)
+			? LOOK_PERIOD / MILLISECOND
+			: -1);
+	if (fds[POLL_SIGNALS].revents != 0)
+		hear_signals(c);
+	if (fds[POLL_INPUT].revents != 0 && !console_in_background(c->console))
+		read_input(c);
+	door_serve(&c->door, fds + POLL_DOOR, c->step, c->links, c->link_count);
+	if (c->door.fd != -1 && !expect_arrivals(c))
+		door_close(&c->door);
+	hear_hosts(c, fds + POLL_LINKS);
+}
+
+static void
+attend(struct conductor *c)
+{
+	struct pollfd *fds = xcalloc(POLL_LINKS + c->link_count, sizeof *fds);
+	struct link *keeper = &c->links[c->step->nodes.count];
+
+	c->next_look = clock_steady() + LOOK_PERIOD;
+	c->arrivals_end =
+		clock_steady() + setting_number(&c->spool->state, "scheduler.node_timeout");
+	if (c->console->input == -1)
+		link_send(&c->links[0], &(struct frame){ .type = FRAME_INPUT });
+	console_raw(c->console, c->step->flags & STEP_PTY);
+	while (c->left > 0 || absent(keeper))
+		turn(c, fds);
+	console_raw(c->console, false);
+	link_send(keeper, &(struct frame){ .type = FRAME_EXIT, .value = c->status });
+	link_drain(keeper);
+	free(fds);
+}
+
+int
+step_conduct(struct spool *spool, struct step *step, struct console *console, struct error *e)
+{
+	struct conductor c = { spool, step, console, .link_count = step->nodes.count + 1,
+		.left = step->size, .signalled = FOREVER, .patience_ends = FOREVER };
+	int rc;
+
+	files_unlimit();
+	TAILQ_INIT(&c.fences);
+	c.gone = pool_alloc(&step->pool, step->size, sizeof *c.gone);
+	c.mourned = pool_alloc(&step->pool, c.link_count, sizeof *c.mourned);
+	c.links = pool_alloc(&step->pool, c.link_count, sizeof *c.links);
+	for (size_t i = 0; i < c.link_count; i++)
+		c.links[i] = (struct link){ -1,
+			.closed = i == step->nodes.count && empty(step->keeper) };
+	step->window = console_window(console);
+	if ((rc = door_open(&c.door, step, e)) == 0 && (rc = step_publish(spool, step, e)) == 0)
+		attend(&c);
+	body_remove(spool->dir, step->token.text);
+	door_close(&c.door);
+	for (size_t i = 0; i < c.link_count; i++)
+		link_free(&c.links[i]);
+	fences_free(&c.fences);
+	return rc == -1 ? -1 : c.status;
+}

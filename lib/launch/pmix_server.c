@@ -1,0 +1,163 @@
+#include <hwloc.h>
+
+#include "launch/pmix_host.h"
+
+static int
+check(pmix_status_t status, const char *what, struct error *e)
+{
+	if (status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED)
+		return 0;
+	return error_set(e, "libpmix could not %s: %s", what, PMIx_Error_string(status));
+}
+
+static pmix_data_array_t
+array_of(void *list)
+{
+	pmix_data_array_t array = { 0 };
+
+	PMIx_Info_list_convert(list, &array);
+	PMIx_Info_list_release(list);
+	return array;
+}
+
+static void
+add_number(void *list, const char *key, uint32_t number)
+{
+	PMIx_Info_list_add(list, key, &number, PMIX_UINT32);
+}
+
+static void
+add_array(void *list, const char *key, void *members)
+{
+	pmix_data_array_t array = array_of(members);
+
+	PMIx_Info_list_add(list, key, &array, PMIX_DATA_ARRAY);
+	PMIx_Data_array_destruct(&array);
+}
+
+static void
+add_maps(void *list, const struct step *step)
+{
+	struct buf *each = xcalloc(step->nodes.count, sizeof *each), nodes = { 0 }, ranks = { 0 };
+	char *node_map = NULL, *rank_map = NULL;
+
+	for (uint32_t rank = 0; rank < step->size; rank++) {
+		struct buf *its = &each[step->ranks[rank].host];
+
+		buf_printf(its, "%s%u", its->length > 0 ? "," : "", rank);
+	}
+	for (size_t i = 0; i < step->nodes.count; i++) {
+		buf_join(&nodes, ',', step->nodes.word[i]);
+		buf_join(&ranks, ';', buf_text(&each[i]));
+		buf_free(&each[i]);
+	}
+	PMIx_generate_regex(buf_text(&nodes), &node_map);
+	PMIx_generate_ppn(buf_text(&ranks), &rank_map);
+	PMIx_Info_list_add(list, PMIX_NODE_MAP, node_map, PMIX_REGEX);
+	PMIx_Info_list_add(list, PMIX_PROC_MAP, rank_map, PMIX_REGEX);
+	free(node_map);
+	free(rank_map);
+	buf_free(&nodes);
+	buf_free(&ranks);
+	free(each);
+}
+
+/* The library works out the rest from the maps, but not which command a rank runs. */
+static void
+add_commands(void *list, const struct step *step)
+{
+	for (uint32_t command = 0, rank = 0; command < step->command_count; command++) {
+		void *application = PMIx_Info_list_start();
+		uint32_t leader = rank;
+
+		for (; rank < step->size && step->ranks[rank].command == command; rank++) {
+			void *process = PMIx_Info_list_start();
+
+			PMIx_Info_list_add(process, PMIX_RANK, &rank, PMIX_PROC_RANK);
+			add_number(process, PMIX_APPNUM, command);
+			add_array(list, PMIX_PROC_INFO_ARRAY, process);
+		}
+		add_number(application, PMIX_APPNUM, command);
+		add_number(application, PMIX_APP_SIZE, rank - leader);
+		PMIx_Info_list_add(application, PMIX_APPLDR, &leader, PMIX_PROC_RANK);
+		add_array(list, PMIX_APP_INFO_ARRAY, application);
+	}
+}
+
+static int
+register_step(const struct step *step, uint32_t host, const pmix_proc_t *clients,
+	const char *directory, struct error *e)
+{
+	void *list = PMIx_Info_list_start();
+	pmix_data_array_t info;
+	int local = 0, rc;
+
+	for (uint32_t rank = 0; rank < step->size; rank++)
+		local += step->ranks[rank].host == host;
+	add_number(list, PMIX_JOB_SIZE, step->size);
+	add_number(list, PMIX_UNIV_SIZE, step->size);
+	add_number(list, PMIX_MAX_PROCS, step->size);
+	add_number(list, PMIX_JOB_NUM_APPS, step->command_count);
+	PMIx_Info_list_add(list, PMIX_JOBID, getenv("CREEL_JOB_ID"), PMIX_STRING);
+	PMIx_Info_list_add(list, PMIX_TMPDIR, directory, PMIX_STRING);
+	PMIx_Info_list_add(list, PMIX_NSDIR, directory, PMIX_STRING);
+	add_maps(list, step);
+	add_commands(list, step);
+	info = array_of(list);
+	rc = check(PMIx_server_register_nspace(
+			   clients->nspace, local, info.array, info.size, NULL, NULL),
+		"take in the step", e);
+	PMIx_Data_array_destruct(&info);
+	return rc;
+}
+
+int
+server_start(pmix_server_module_t *module, const struct step *step, uint32_t host,
+	const pmix_proc_t *self, const pmix_proc_t *clients, const char *directory, struct error *e)
+{
+	void *list = PMIx_Info_list_start();
+	hwloc_topology_t topology;
+	pmix_data_array_t info;
+	int rc;
+
+	/*
+	 * Given no topology, the library would survey the hardware, at many times the cost of
+	 * all else. It shares none with the ranks, so the least will do.
+	 */
+	setenv("HWLOC_PLUGINS_PATH", "", 1);
+	hwloc_topology_init(&topology);
+	hwloc_topology_set_synthetic(topology, "pu:1");
+	hwloc_topology_load(topology);
+	PMIx_Info_list_add(
+		list, PMIX_TOPOLOGY2, &(pmix_topology_t){ "hwloc", topology }, PMIX_TOPO);
+	/* The shared-memory stores fail a rank's second MPI program, and are slower to start. */
+	setenv("PMIX_MCA_gds", "hash", 1);
+	PMIx_Info_list_add(list, PMIX_SERVER_TMPDIR, directory, PMIX_STRING);
+	PMIx_Info_list_add(list, PMIX_HOSTNAME, step->nodes.word[host], PMIX_STRING);
+	PMIx_Info_list_add(list, PMIX_SERVER_NSPACE, self->nspace, PMIX_STRING);
+	PMIx_Info_list_add(list, PMIX_SERVER_RANK, &self->rank, PMIX_PROC_RANK);
+	/* The library goes on using the copy of the topology in this, so it is never freed. */
+	info = array_of(list);
+	rc = check(PMIx_server_init(module, info.array, info.size), "start", e);
+	hwloc_topology_destroy(topology);
+	return rc == -1 ? -1 : register_step(step, host, clients, directory, e);
+}
+
+int
+server_admit(const pmix_proc_t *client, struct buf *variables, struct error *e)
+{
+	char **env = NULL;
+
+	if (check(PMIx_server_register_client(client, getuid(), getgid(), NULL, NULL, NULL),
+		    "take in a rank", e) == -1 ||
+		check(PMIx_server_setup_fork(client, &env), "prepare a rank", e) == -1)
+		return -1;
+	for (char **entry = env; entry != NULL && *entry != NULL; entry++) {
+		buf_add(variables, *entry, strlen(*entry) + 1);
+		free(*entry);
+	}
+	free(env);
+	/* Without this, each rank of Open MPI 4 runs as a world of its own. */
+	buf_printf(variables, "OMPI_MCA_schizo=^orte%c", '\0');
+	return 0;
+}
