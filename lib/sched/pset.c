@@ -180,6 +180,27 @@ node_label(const struct state *state, uint32_t node, const char *key, struct poo
 	return values;
 }
 
+const char *
+site_labels(struct placer *placer)
+{
+	struct pool *pool = &placer->site.pool;
+	struct buf keys = { 0 };
+
+	for (uint32_t i = 0; i < placer->site.node_count; i++) {
+		const struct node *node = state_node(placer->state, i);
+		struct words labels =
+			words_split(pool, state_text(placer->state, node->labels), ",");
+
+		for (size_t j = 0; node->configured && j < labels.count; j++) {
+			const char *key = strsep(&labels.word[j], "=");
+
+			if (!list_has(buf_text(&keys), key))
+				buf_join(&keys, ',', key);
+		}
+	}
+	return buf_keep(&keys, pool);
+}
+
 static int
 entry_compare_sets(const struct entry *a, const struct entry *b)
 {
@@ -238,6 +259,7 @@ set_make(struct placer *placer, const struct entry *first, size_t count)
 		*membership = (struct membership){ set, site->memberships[entry->node] };
 		site->memberships[entry->node] = membership;
 		set->nodes[set->count++] = entry->node;
+		set->gpus += node->has.gpus;
 		set->cores += node->has.cores;
 		set->mem += node->has.mem;
 	}

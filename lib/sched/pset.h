@@ -11,6 +11,7 @@ struct pset {
 	const char *key, *value;
 	bool unlabelled;
 	uint32_t *nodes, count; /* those with GPUs last */
+	uint32_t gpus;
 	double cores, mem;
 };
 
@@ -26,12 +27,14 @@ struct pset_pool {
 const struct pset_pool *pset_pool(
 	struct placer *placer, const char *queue, const char *keys) NEVER_NULL;
 bool pset_has(const struct placer *placer, const struct pset *set, uint32_t node);
+uint64_t pset_free_cores(const struct view *view, const struct pset *set);
 /* The values of one of a node's labels. Every node has the label "host". */
 struct words node_label(
 	const struct state *state, uint32_t node, const char *key, struct pool *pool);
 
-/* The pool that a job of this shape is placed in. */
-const struct pset_pool *shape_pool(const struct shape *shape);
+/* Lists with commas: all that nodes have, and those whose sets a shape is placed in. */
+const char *site_labels(struct placer *placer);
+const char *shape_labels(struct placer *placer, const struct shape *shape);
 
 enum set_fit { FITS_NOW, FITS_LATER, FITS_NEVER };
 

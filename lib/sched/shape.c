@@ -371,8 +371,18 @@ shape_number(const struct shape *shape)
 	return shape->number;
 }
 
-const struct pset_pool *
-shape_pool(const struct shape *shape)
+const char *
+shape_labels(struct placer *placer, const struct shape *shape)
 {
-	return shape->grouping.pool;
+	struct buf keys = { 0 };
+
+	if (shape->grouping.pool != NULL)
+		buf_puts(&keys, shape->grouping.pool->keys);
+	for (size_t i = 0; i < shape->request.term_count; i++) {
+		const char *group = shape->request.terms[i].group;
+
+		if (group != NULL && !list_has(buf_text(&keys), group))
+			buf_join(&keys, ',', group);
+	}
+	return buf_keep(&keys, &placer->site.pool);
 }

@@ -240,3 +240,9 @@ view_tighten(const struct view *view, const struct pset *set)
 	if (view_summary(view, set)->loose)
 		summary_make(view, set);
 }
+
+uint64_t
+pset_free_cores(const struct view *view, const struct pset *set)
+{
+	return view_summary(view, set)->total[CORES];
+}

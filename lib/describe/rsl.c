@@ -1,0 +1,300 @@
+#include "describe/rsl.h"
+#include "describe/jobfile_reading.h"
+
+#define BLANKS " \t\r\n\f\v"
+#define SPECIALS "=!<>()\"'^*$#?~"
+
+enum { VARIABLES_MAX = 1000, VALUES_MAX = 200000 };
+
+struct scanner {
+	struct pool *pool;
+	struct error *e;
+	const char *at;
+	struct item place; /* of counted */
+	const char *counted;
+	struct words variables;
+	size_t substituted, values;
+	unsigned depth;
+};
+
+static int value_scan(struct scanner *scanner, struct buf *out);
+
+static struct item *
+item_here(struct scanner *scanner, enum item_kind kind)
+{
+	struct item *item = pool_alloc(scanner->pool, 1, sizeof *item);
+
+	for (; scanner->counted < scanner->at; scanner->counted++) {
+		scanner->place.line += *scanner->counted == '\n';
+		scanner->place.column = *scanner->counted == '\n' ? 1 : scanner->place.column + 1;
+	}
+	*item = scanner->place;
+	item->kind = kind;
+	return item;
+}
+
+#define scan_error(scanner, ...) \
+	(item_here(scanner, ITEM_NOTHING), item_error(&(scanner)->place, (scanner)->e, __VA_ARGS__))
+
+static int
+unexpected(struct scanner *scanner, const char *expected)
+{
+	if (*scanner->at == '\0')
+		return scan_error(scanner, "expected %s, but the file ends", expected);
+	if (text_after(scanner->at, "(*") != NULL)
+		return scan_error(scanner, "this comment is never closed");
+	return scan_error(scanner, "expected %s, not '%c'", expected, *scanner->at);
+}
+
+/* Moves past blanks and comments, and returns what follows. */
+static char
+peek(struct scanner *scanner)
+{
+	for (const char *end;; scanner->at = end + 2) {
+		scanner->at += strspn(scanner->at, BLANKS);
+		if (text_after(scanner->at, "(*") == NULL)
+			return *scanner->at;
+		if ((end = strstr(scanner->at + 2, "*)")) == NULL)
+			return '*';
+	}
+}
+
+static bool
+take(struct scanner *scanner, char token)
+{
+	if (peek(scanner) != token)
+		return false;
+	scanner->at++;
+	return true;
+}
+
+static int
+expect(struct scanner *scanner, char token)
+{
+	return take(scanner, token) ? 0 : unexpected(scanner, (char[]){ '\'', token, '\'', '\0' });
+}
+
+static int
+descend(struct scanner *scanner)
+{
+	if (++scanner->depth <= JOBFILE_DEPTH_MAX)
+		return 0;
+	return scan_error(scanner, "nested deeper than the limit of %d", JOBFILE_DEPTH_MAX);
+}
+
+/* "text", 'text' or ^XtextX: a doubled delimiter stands for itself. */
+static int
+quoted_scan(struct scanner *scanner, struct buf *out)
+{
+	const char *at = scanner->at + (*scanner->at == '^');
+
+	for (char delimiter = *at; delimiter != '\0' && *++at != '\0'; buf_putc(out, *at))
+		if (*at == delimiter && *++at != delimiter) {
+			scanner->at = at;
+			return 0;
+		}
+	return scan_error(scanner, "this quotation is never closed");
+}
+
+static const char *
+variable_find(const struct scanner *scanner, const char *name)
+{
+	for (size_t i = scanner->variables.count; i >= 2; i -= 2)
+		if (same(scanner->variables.word[i - 2], name))
+			return scanner->variables.word[i - 1];
+	return NULL;
+}
+
+/* $(NAME) or $(NAME default) */
+static int
+substitution_scan(struct scanner *scanner, struct buf *out)
+{
+	struct buf name = { 0 }, fallback = { 0 };
+	const char *value;
+	bool has_fallback = false;
+	int rc = 0;
+
+	if (descend(scanner) == -1 || expect(scanner, '$') == -1 || expect(scanner, '(') == -1 ||
+		value_scan(scanner, &name) == -1 ||
+		((has_fallback = peek(scanner) != ')') && value_scan(scanner, &fallback) == -1))
+		rc = -1;
+	else if ((value = variable_find(scanner, buf_text(&name))) == NULL && !has_fallback)
+		rc = scan_error(scanner, "$(%.80s) is not defined", buf_text(&name));
+	else if (value != NULL && (scanner->substituted += strlen(value)) > DOCUMENT_SIZE_MAX)
+		rc = scan_error(scanner, "substitutions add more than the limit of 8mb");
+	else
+		buf_puts(out, value != NULL ? value : buf_text(&fallback));
+	buf_free(&name);
+	buf_free(&fallback);
+	scanner->depth--;
+	return rc == -1 ? -1 : expect(scanner, ')');
+}
+
+static int
+part_scan(struct scanner *scanner, struct buf *out)
+{
+	char first = peek(scanner);
+	size_t length = strcspn(scanner->at, BLANKS SPECIALS);
+
+	if (first == '$')
+		return substitution_scan(scanner, out);
+	if (first == '"' || first == '\'' || first == '^')
+		return quoted_scan(scanner, out);
+	if (length == 0 || first == '+' || first == '&' || first == '|')
+		return unexpected(scanner, "a value (quote it if it holds special characters)");
+	buf_add(out, scanner->at, length);
+	scanner->at += length;
+	return 0;
+}
+
+/* Parts are joined by '#', or by touching a substitution. */
+static int
+value_scan(struct scanner *scanner, struct buf *out)
+{
+	for (;;) {
+		bool substituted = peek(scanner) == '$';
+
+		if (part_scan(scanner, out) == -1)
+			return -1;
+		if (*scanner->at != '$' &&
+			(!substituted || strchr(BLANKS "()=#", *scanner->at) != NULL) &&
+			!take(scanner, '#'))
+			return 0;
+	}
+}
+
+static struct item *
+text_scan(struct scanner *scanner)
+{
+	struct item *item = (peek(scanner), item_here(scanner, ITEM_TEXT));
+	struct buf text = { 0 };
+	int rc = value_scan(scanner, &text);
+
+	item->text = buf_keep(&text, scanner->pool);
+	return rc == 0 ? item : NULL;
+}
+
+static void
+item_add(struct pool *pool, struct item *to, const struct item *key, const struct item *value)
+{
+	struct entry *entries = (struct entry *)to->entries;
+
+	if (powerof2(to->count)) {
+		entries = pool_alloc(pool, to->count * 2 + 1, sizeof *entries);
+		for (size_t i = 0; i < to->count; i++)
+			entries[i] = to->entries[i];
+	}
+	entries[to->count++] = (struct entry){ key, value };
+	to->entries = entries;
+}
+
+static int
+variable_define(struct scanner *scanner, const struct item *pair)
+{
+	if (!rsl_is_pair(pair))
+		return item_error(pair, scanner->e, "a substitution is a pair: (NAME value)");
+	if (scanner->variables.count / 2 >= VARIABLES_MAX)
+		return item_error(
+			pair, scanner->e, "more than the limit of %d substitutions", VARIABLES_MAX);
+	words_add(&scanner->variables, scanner->pool, pair->entries[0].value->text);
+	words_add(&scanner->variables, scanner->pool, pair->entries[1].value->text);
+	return 0;
+}
+
+/* The values up to and with a ')'. If they define variables, each is in force for the next. */
+static struct item *
+sequence_scan(struct scanner *scanner, bool defining)
+{
+	struct item *list = item_here(scanner, ITEM_LIST);
+
+	if (descend(scanner) == -1)
+		return NULL;
+	while (!take(scanner, ')')) {
+		const struct item *value = NULL;
+
+		if (peek(scanner) == '\0')
+			unexpected(scanner, "')'");
+		else if (++scanner->values > VALUES_MAX)
+			(void)scan_error(scanner, "more than the limit of %d values", VALUES_MAX);
+		else
+			value = take(scanner, '(') ? sequence_scan(scanner, false)
+						   : text_scan(scanner);
+		if (value == NULL || (defining && variable_define(scanner, value) == -1))
+			return NULL;
+		item_add(scanner->pool, list, NULL, value);
+	}
+	scanner->depth--;
+	return list;
+}
+
+static int
+relation_scan(struct scanner *scanner, struct item *map)
+{
+	const struct item *name = text_scan(scanner), *values;
+	bool defining;
+
+	if (name == NULL)
+		return -1;
+	if (peek(scanner) == '!' || peek(scanner) == '<' || peek(scanner) == '>')
+		return scan_error(
+			scanner, "%.80s: creel takes only '=', not a comparison", name->text);
+	defining = names_alike(name->text, "rsl_substitution");
+	if (expect(scanner, '=') == -1 || (values = sequence_scan(scanner, defining)) == NULL)
+		return -1;
+	if (!defining)
+		item_add(scanner->pool, map, name, values);
+	return 0;
+}
+
+static int
+refuse_operator(struct scanner *scanner)
+{
+	return scan_error(scanner, "%s",
+		peek(scanner) == '+' ? "'+' makes a multi-request: submit each job by itself"
+				     : "'|' leaves a choice that creel cannot make: keep one part");
+}
+
+static int
+conjunction_scan(struct scanner *scanner, struct item *map)
+{
+	if (peek(scanner) == '+' || peek(scanner) == '|')
+		return refuse_operator(scanner);
+	take(scanner, '&');
+	if (descend(scanner) == -1)
+		return -1;
+	do {
+		if (expect(scanner, '(') == -1)
+			return -1;
+		if (peek(scanner) == '\0' || strchr("&+|", peek(scanner)) == NULL) {
+			if (relation_scan(scanner, map) == -1)
+				return -1;
+		} else if (conjunction_scan(scanner, map) == -1 || expect(scanner, ')') == -1) {
+			return -1;
+		}
+	} while (peek(scanner) == '(');
+	scanner->depth--;
+	return 0;
+}
+
+const struct item *
+rsl_parse(struct pool *pool, const char *file, const struct buf *text, struct words variables,
+	struct error *e)
+{
+	const char *start = text_after(buf_text(text), "\xef\xbb\xbf");
+	struct scanner scanner = { .pool = pool,
+		.e = e,
+		.variables = variables,
+		.place = { .text = "", .file = file, .line = 1, .column = 1 } };
+	struct item *map;
+
+	scanner.at = scanner.counted = start != NULL ? start : buf_text(text);
+	map = item_here(&scanner, ITEM_MAP);
+	if (strlen(buf_text(text)) != text->length) {
+		error_write(e, "", "%s holds NUL bytes: save it as UTF-8, not UTF-16", file);
+		return NULL;
+	}
+	if (conjunction_scan(&scanner, map) == -1 ||
+		(peek(&scanner) != '\0' && unexpected(&scanner, "'(' or the end") == -1))
+		return NULL;
+	return map;
+}
