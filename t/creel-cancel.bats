@@ -1,4 +1,5 @@
 load helpers
+load sandbox
 
 @test "waiting and running jobs end, with the reason given" {
 	cluster --nodes 1 --cores 1
@@ -53,4 +54,24 @@ load helpers
 	eventually test -e a.up
 	creel-cancel --state queued
 	equal "$(creel-stat -H -o state --tasks 1 | xargs)" 'running cancelled cancelled'
+}
+
+two_users() {
+	cp "$BUILD"/bin/qdel /mnt/bin
+	creel-init --shared
+	as user1 creel-submit -- true
+	as user2 creel-submit -- true
+	denied "job 1: " as user2 creel-cancel 1
+	denied "job 1: " as user2 creel-cancel --user user1
+	denied "Unauthorized Request 1.creel" as user2 qdel 1
+	denied private as user2 creel-log --output 1
+	as user2 creel-cancel --all
+	as user2 creel-wait --all
+	creel-cancel --all
+	equal "$(as user2 creel-stat --all -H -o user,state | xargs)" 'user1 queued user2 cancelled'
+}
+
+@test "--all means one's own jobs, even to root, and another's cannot be cancelled" {
+	need_sandbox
+	sandboxed two_users
 }

@@ -1,5 +1,6 @@
 # shellcheck disable=SC2030,SC2031 # each test reads an offer of its own
 load helpers
+load describe
 
 # Job 1 starts on n1 alone, and then n2 falls idle. The test runs each pass itself.
 offered() {
@@ -62,4 +63,17 @@ offered() {
 	status=0
 	wait $! || status=$?
 	equal "$status" 1
+}
+
+@test "the manual's example works" {
+	cluster --nodes 2 --cores 1
+	creel-nodes --drain n2
+	export -f examples
+	ROOT=$ROOT creel-submit --nodes 1-2 --offers ask -- bash -c 'examples creel-offer.1'
+	eventually in_state 1 running
+	creel-nodes --resume n2
+	eventually grep -qsx n2 creel-1.out
+	creel-submit -- true
+	eventually sh -c 'creel-log -o event 1 | grep -qx decline'
+	equal "$(field 1 nodes)" n1,n2
 }

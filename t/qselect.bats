@@ -1,4 +1,5 @@
 load helpers
+load describe
 load pbs
 
 @test "conditions select jobs" {
@@ -22,4 +23,12 @@ load pbs
 	run -170 qselect -q nowhere
 	run -2 qselect -l ncpus
 	run -2 qselect -s z
+}
+
+@test "the manual's example works" {
+	creel-init
+	pbs_job -l walltime=2:00:00
+	pbs_job -l walltime=1:00:00
+	examples qselect.1
+	equal "$(states)" '1.creel H 2.creel Q'
 }

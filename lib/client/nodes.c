@@ -32,8 +32,8 @@ node_state(const struct node *node, usec_t now)
 {
 	bool drained = !node->configured || (node->drained && node->drain_at <= now);
 
-	/* A node that was drained for repair is expected to be off. */
-	if (drained && node->first_share == 0)
+	/* One drained for repair is expected to be off; one that ALPS still holds runs no job. */
+	if (drained && (node->first_share == 0 || (node->alps && node->drain_key != 0)))
 		return NODE_DRAINED;
 	if (!node->up)
 		return NODE_DOWN;
@@ -66,8 +66,8 @@ node_reason(struct buf *out, const struct state *state, const struct node *node,
 		buf_puts(out, drain);
 	if (node_state(node, now) == NODE_DOWN)
 		buf_printf(out, "%s%s", out->length > 0 ? "; " : "",
-			node->hello == 0 ? "its daemon has never run"
-					 : state_text(state, node->down_reason));
+			node->hello == 0 && !node->alps ? "its daemon has never run"
+							: state_text(state, node->down_reason));
 }
 
 static bool

@@ -3,6 +3,7 @@
 
 #include "client/resize.h"
 #include "client/target.h"
+#include "model/alps.h"
 #include "sched/plan.h"
 #include "spool/status.h"
 
@@ -190,6 +191,11 @@ resize_poll(struct spool *spool, struct resize *resize)
 		take_outcome(resize, state, request);
 	if (resize->stage != RESIZE_DECIDED)
 		return resize->stage;
+	if (resize->request != 0 && run != NULL &&
+		reservation_refused(state, run, resize->decision)) {
+		error_write(&resize->why, "", "ALPS did not reserve the nodes; creel-log says why");
+		return resize->stage = RESIZE_VOID;
+	}
 	if (run == NULL || run->state != JOB_RUNNING ||
 		(!still_leaving(state, run, resize->decision) &&
 			status_all_settled(spool, run, resize->decision, &resize->settled)))
