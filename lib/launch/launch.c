@@ -113,7 +113,11 @@ arrange(struct step *step, const struct spool *spool, const struct launch *launc
 	/* Whatever this one process starts may use all that the job has on its node. */
 	layout.count = 1;
 	layout.ranks[0].cores = (struct coreset){ 0 };
-	return step_populate(step, spool, &layout, &programs, e);
+	if (step_populate(step, spool, &layout, &programs, e) == -1)
+		return -1;
+	/* An mpirun would hand this node's setting on to the others. */
+	step->flags &= ~STEP_TWINS;
+	return 0;
 }
 
 int

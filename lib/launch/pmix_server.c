@@ -62,26 +62,40 @@ add_maps(void *list, const struct step *step)
 	free(each);
 }
 
-/* The library works out the rest from the maps, but not which command a rank runs. */
+static void
+add_rank(void *list, const struct step *step, uint32_t rank, uint32_t leader, uint16_t local)
+{
+	const struct step_rank *place = &step->ranks[rank];
+	void *process = PMIx_Info_list_start();
+
+	PMIx_Info_list_add(process, PMIX_RANK, &rank, PMIX_PROC_RANK);
+	PMIx_Info_list_add(process, PMIX_GLOBAL_RANK, &rank, PMIX_PROC_RANK);
+	PMIx_Info_list_add(process, PMIX_APP_RANK, &(uint32_t){ rank - leader }, PMIX_PROC_RANK);
+	PMIx_Info_list_add(process, PMIX_LOCAL_RANK, &local, PMIX_UINT16);
+	PMIx_Info_list_add(process, PMIX_NODE_RANK, &local, PMIX_UINT16);
+	PMIx_Info_list_add(process, PMIX_HOSTNAME, step->nodes.word[place->host], PMIX_STRING);
+	add_number(process, PMIX_NODEID, place->host);
+	add_number(process, PMIX_APPNUM, place->command);
+	add_array(list, PMIX_PROC_INFO_ARRAY, process);
+}
+
 static void
 add_commands(void *list, const struct step *step)
 {
+	uint16_t *seated = xcalloc(step->nodes.count, sizeof *seated);
+
 	for (uint32_t command = 0, rank = 0; command < step->command_count; command++) {
 		void *application = PMIx_Info_list_start();
 		uint32_t leader = rank;
 
-		for (; rank < step->size && step->ranks[rank].command == command; rank++) {
-			void *process = PMIx_Info_list_start();
-
-			PMIx_Info_list_add(process, PMIX_RANK, &rank, PMIX_PROC_RANK);
-			add_number(process, PMIX_APPNUM, command);
-			add_array(list, PMIX_PROC_INFO_ARRAY, process);
-		}
+		for (; rank < step->size && step->ranks[rank].command == command; rank++)
+			add_rank(list, step, rank, leader, seated[step->ranks[rank].host]++);
 		add_number(application, PMIX_APPNUM, command);
 		add_number(application, PMIX_APP_SIZE, rank - leader);
 		PMIx_Info_list_add(application, PMIX_APPLDR, &leader, PMIX_PROC_RANK);
 		add_array(list, PMIX_APP_INFO_ARRAY, application);
 	}
+	free(seated);
 }
 
 static int
@@ -102,7 +116,9 @@ register_step(const struct step *step, uint32_t host, const pmix_proc_t *clients
 	PMIx_Info_list_add(list, PMIX_TMPDIR, directory, PMIX_STRING);
 	PMIx_Info_list_add(list, PMIX_NSDIR, directory, PMIX_STRING);
 	add_maps(list, step);
-	add_commands(list, step);
+	/* With one command, the library works all that out from the maps. */
+	if (step->command_count > 1)
+		add_commands(list, step);
 	info = array_of(list);
 	rc = check(PMIx_server_register_nspace(
 			   clients->nspace, local, info.array, info.size, NULL, NULL),

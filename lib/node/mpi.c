@@ -9,7 +9,8 @@ mpi_forget(struct words *env)
 		"PMIX_NAMESPACE=", "PMIX_RANK=", "PMIX_ID=", "PMIX_SERVER_",
 		"PMIX_SYSTEM_TMPDIR=", "PMIX_HOSTNAME=", "PMIX_GDS_MODULE=", "PMIX_DSTORE_",
 		"PMIX_SECURITY_MODE=", "PMIX_BFROP_BUFFER_TYPE=", "PMIX_VERSION=",
-		"OMPI_MCA_schizo=^orte", "CREEL_RANK=", "CREEL_LOCAL_RANK=", "CREEL_SIZE=" };
+		"OMPI_MCA_schizo=^orte", "OMPI_MCA_btl_vader_backing_directory=", "CREEL_RANK=",
+		"CREEL_LOCAL_RANK=", "CREEL_SIZE=" };
 
 	for (size_t i = 0; i < COUNT(prefixes); i++)
 		env_remove(env, prefixes[i]);
@@ -31,6 +32,7 @@ mpi_steer(struct words *env, struct pool *pool, const char *host_file)
 		{ "PRTE_MCA_plm_ssh_agent", agent },
 		{ "PRTE_MCA_plm_ssh_no_tree_spawn", "1" },
 		{ "HYDRA_HOST_FILE", host_file },
+		{ "HYDRA_ENV", "none" }, /* creel-rsh brings it along, suited to each node */
 		{ "HYDRA_RMK", "user" },
 		{ "HYDRA_LAUNCHER", "rsh" },
 		{ "HYDRA_LAUNCHER_EXEC", agent },
