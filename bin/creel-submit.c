@@ -1,3 +1,4 @@
+#include "describe/jobfile.h"
 #include "submit.h"
 
 static const char usage[] =
@@ -30,12 +31,12 @@ read_options(struct description *job, int argc, char *argv[])
 static void
 check_operands(const struct description *job, size_t count, bool command)
 {
-	int sources = job->each_line + (job->file != NULL) + (count > 0 || command);
+	int sources = job->each_line + (count > 0 || command);
 
-	if (sources == 0 && isatty(STDIN_FILENO))
+	if (sources == 0 && job->file == NULL && isatty(STDIN_FILENO))
 		misused("name a script, or put a command after --");
 	if (sources > 1)
-		misused("give only one of a script, a command, --each-line and --file");
+		misused("give only one of a script, a command and --each-line");
 	if (command && count == 0)
 		misused("a command must follow --");
 }
@@ -45,8 +46,16 @@ read_work(struct description *job, char **operands, size_t count, bool command, 
 {
 	bool from_input = count == 0 || same(*operands, "-");
 
-	if (job->file != NULL)
-		return error_set(e, "--file is not there yet");
+	if (job->file != NULL) {
+		if (jobfile_read(job, job->file, e) == -1)
+			return -1;
+		if (count == 0 && !job->each_line)
+			return 0;
+		/* What the file says to run gives way to the command line's. */
+		description_next_source(job);
+		description_command(job, NULL, 0);
+		job->spec.name = description_given(job, "name") ? job->spec.name : NULL;
+	}
 	if (job->each_line)
 		return description_lines(job, STDIN_FILENO, e);
 	if (command) {

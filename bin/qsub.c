@@ -1,4 +1,5 @@
 #include "describe/pbs.h"
+#include "launch/attach.h"
 #include "pbs.h"
 #include "pbs/fault.h"
 #include "submit.h"
@@ -82,25 +83,16 @@ describe(struct description *job, const struct invocation *call, char **command,
 	return 0;
 }
 
-static void
-tell(const char *message)
-{
-	warnx("%s", message);
-}
-
 static int
 interact(struct spool *spool, struct description *job)
 {
 	struct error e;
 	int status;
 
-	job->body.script = NULL;
-	job->body.script_length = 0;
-	job->body.arguments = (struct words){ 0 };
 	job->spec.name = job->spec.name != NULL ? job->spec.name : "STDIN";
 	if (description_set(job, "env", "PBS_ENVIRONMENT=PBS_INTERACTIVE", &e) == -1 ||
 		(getenv("TERM") != NULL && description_set(job, "env", "TERM", &e) == -1) ||
-		(tell(spool->conf.spool), status = error_set(&e, "-I is not there yet")) == -1)
+		(status = launch_shell(spool, job, warnx, &e)) == -1)
 		refuse(job, &e);
 	return status;
 }

@@ -150,6 +150,13 @@ load describe
 	refused "typo.sh:2: #CREEL: unknown option --core: did you mean --cores?" creel-submit typo.sh
 }
 
+@test "the command line wins over --file, in what to run too" {
+	site
+	printf 'cores: 2\ntime: 5m\ncommand: [echo, file]\n' >job.yaml
+	described "select=1:ncpus=2|time=1m|command=echo file" -t 1m -f job.yaml
+	described "time=5m|name=true|command=true" -f job.yaml -- true
+}
+
 @test "--key gives one job, however often and at once it is tried" {
 	site
 	seq 6 | xargs -P 6 -I{} creel-submit --key k -- echo a >ids

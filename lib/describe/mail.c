@@ -234,12 +234,6 @@ notify(const char *sendmail, const struct state *state, const struct run *run, b
 	pool_free(&pool);
 }
 
-void
-mail_notify(const char *sendmail, const struct state *state, const struct run *run, bool end)
-{
-	notify(sendmail, state, run, end, true);
-}
-
 static const struct run *
 accepted_run(const struct state *state, const struct record *record, const struct verdict *verdict)
 {

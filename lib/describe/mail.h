@@ -10,7 +10,6 @@
  */
 void mail_after_append(const char *sendmail, const struct state *state,
 	const struct record *records, const struct verdict *verdicts, size_t count);
-void mail_notify(const char *sendmail, const struct state *state, const struct run *run, bool end);
 /* Whether this is a plain address, which means the same in a header and as an argument. */
 bool mail_address_valid(const char *address);
 /* The program that would be run. */

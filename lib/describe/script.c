@@ -27,6 +27,8 @@ void
 description_command(struct description *job, char *const *words, size_t count)
 {
 	job->body.kind = BODY_COMMAND;
+	job->body.script = NULL;
+	job->body.script_length = 0;
 	job->body.arguments = (struct words){ 0 };
 	add_arguments(job, words, count);
 	if (count > 0)

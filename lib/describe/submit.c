@@ -56,17 +56,26 @@ submit_heed(struct description *job, const struct state *state)
 	job->ignored = list != NULL ? pool_strdup(&job->pool, list) : NULL;
 }
 
+/* Gives the first complaint in full, and names the rest, so that one try shows them all. */
 static int
 check_unmet(struct description *job, const struct state *state, struct error *e)
 {
-	for (size_t i = 0; i < job->unmet_count; i++) {
-		if (site_ignores(state, job->unmet[i].name))
+	const char *first = NULL;
+	struct buf names = { 0 };
+
+	for (size_t i = 0; i < job->unmet_count && names.length < sizeof e->text; i++) {
+		const struct unmet *unmet = &job->unmet[i];
+
+		if (site_ignores(state, unmet->name) || list_has(names.data, unmet->name))
 			continue;
-		job->fault = FAULT_RESOURCE;
-		return error_set(e, "%s: leave it out, or have the site list '%s' in %s",
-			job->unmet[i].complaint, job->unmet[i].name, IGNORE_SETTING);
+		first = first != NULL ? first : unmet->complaint;
+		buf_join(&names, ',', unmet->name);
 	}
-	return 0;
+	if (first == NULL)
+		return 0;
+	job->fault = FAULT_RESOURCE;
+	return error_set(e, "%s; leave out %s, or have the site list that in %s", first,
+		buf_keep(&names, &job->pool), IGNORE_SETTING);
 }
 
 static int
@@ -146,11 +155,7 @@ submit_check(struct description *job, const struct state *state, struct error *e
 		settle_spmd(job, state, e) == -1 || resources_settle(job, state, e) == -1 ||
 		check_flow(job, e) == -1)
 		return -1;
-	return description_given(job, "after") || description_given(job, "after-ok") ||
-			description_given(job, "after-fail") ||
-			description_given(job, "after-start")
-		? check_dependencies(job, state, e)
-		: 0;
+	return check_dependencies(job, state, e);
 }
 
 static void

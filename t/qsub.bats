@@ -1,0 +1,146 @@
+# shellcheck disable=SC2016 # single quotes leave variables to the job's shell
+load helpers
+load describe
+
+setup() {
+	common_setup
+	site
+	export HOME=$BATS_TEST_TMPDIR/home SHELL=/bin/sh
+	mkdir "$HOME"
+}
+
+# A stand-in for sendmail, which keeps each message, after its arguments, in a file of its own.
+sendmail_to() {
+	mkdir "$1"
+	printf '#!/bin/sh\n{ echo "$*"; cat; } >%q/.$$ && mv %q/.$$ %q/$$\n' "$1" "$1" "$1" >sendmail
+	chmod +x sendmail
+	echo "sendmail = \"$PWD/sendmail\"" >>"$CREEL_CONF"
+}
+
+mails() { [ "$(find mail -name '[0-9]*' | wc -l)" -eq "$1" ]; }
+
+@test "a job starts at home, with PBS's variables, and leaves PBS's two files" {
+	cluster
+	cat >demo.pbs <<-'E'
+		#PBS -l nodes=2:ppn=2,walltime=10:00 -A lab
+		echo $PWD $PBS_O_WORKDIR $PBS_JOBID $PBS_JOBNAME $PBS_QUEUE $PBS_ENVIRONMENT $PBS_ACCOUNT
+		echo $PBS_NP $PBS_NUM_NODES $PBS_NUM_PPN $NCPUS $PBS_WALLTIME ${SECRET-unset}
+		cat $PBS_NODEFILE
+		echo oops >&2
+		exit 3
+	E
+	SECRET=1 run -3 qsub -W block=true demo.pbs
+	equal "$output" 1.creel
+	equal "$(xargs <demo.pbs.o1)" \
+		"$HOME $PWD 1.creel demo.pbs batch PBS_BATCH lab 4 2 2 2 600 unset n1 n1 n2 n2"
+	equal "$(<demo.pbs.e1)" oops
+}
+
+@test "the node file has a line for each process" {
+	cluster
+	while read -r resources expected; do
+		echo 'echo $(wc -l <$PBS_NODEFILE) $OMP_NUM_THREADS' |
+			qsub -l "$resources" -o out -W block=true
+		equal "$resources $(<out)" "$resources $expected"
+	done <<-'E'
+		select=2:ncpus=4 2 4
+		select=2:mpiprocs=8 16 1
+		select=3:ncpus=4:mpiprocs=2:ompthreads=2 6 2
+		nodes=2:ppn=all 16 8
+		procs=12 12 1
+		mppwidth=10,mppnppn=4,mppdepth=2 10 2
+	E
+}
+
+@test "-V and -v pass variables on, but never another job's own" {
+	cluster
+	echo 'echo "$A|$B|$MSG|$PBS_JOBID|$OMP_NUM_THREADS"' >job
+	export A=1 B=2 PBS_JOBID=stale OMP_NUM_THREADS=9
+	qsub -W block=true -o some -v "B,MSG='a,b',OMP_NUM_THREADS=3" job
+	qsub -W block=true -o all -V job
+	creel-submit --wait -o native job
+	equal "$(cat some all native)" $'|2|a,b|1.creel|3\n1|2||2.creel|1\n1|2||stale|9'
+}
+
+@test "arrays, in both spellings" {
+	cluster
+	echo 'echo $PBS_JOBID $PBS_ARRAY_ID $PBS_ARRAY_INDEX $PBS_ARRAYID' >job
+	equal "$(qsub -J 1-3:2 -j oe -W block=true <job)" "1[].creel"
+	equal "$(cat STDIN.o1.*)" $'1[1].creel 1[].creel 1 1\n1[3].creel 1[].creel 3 3'
+	mkdir logs
+	qsub job -t 0-1 -o logs -e logs -W block=true
+	equal "$(<'logs/2[0].creel.OU')" "2[0].creel 2[].creel 0 0"
+}
+
+@test "the command line beats the script, and -S, -F, -d and a command work" {
+	cluster
+	printf '%s\n' '#PBS -N script -l select=2,walltime=60' 'echo "${BASH_VERSION:+bash} $2 $PWD"' >job
+	qsub -N line -l nodes=1:ppn=3 -S /bin/bash -F 'a "b c"' -d . -W block=true job
+	equal "$(<line.o1)" "bash b c $PWD"
+	equal "$(field 1 cores,limit)" $'3\t1m'
+	equal "$(qsub -z -W block=true -- /bin/echo direct)" ""
+	equal "$(<echo.o2)" direct
+}
+
+@test "refusals exit with PBS's codes" {
+	echo true >job
+	run -187 qsub -l colour=red job
+	contains "$output" "qsub: Unknown resource"
+	run -166 qsub -l walltime=soon job
+	run -170 qsub -q workq job
+	run -153 qsub -W depend=afterok:9.creel job
+	run -1 qsub -l nodes=9 job
+	run -1 qsub absent
+	run -2 qsub -Y job
+	creel-conf set submit.ignore_resources colour,queue,cput,ngpus
+	qsub -q workq -l colour=red,cput=60,ngpus=9 job
+	equal "$(field 1 queue)" batch
+}
+
+@test "-I gives a shell in the job" {
+	cluster
+	run -4 qsub -I -l nodes=2 <<<'echo "$PBS_ENVIRONMENT $PWD $(wc -l <$PBS_NODEFILE)"; exit 4'
+	contains "$output" "PBS_INTERACTIVE $HOME 2"
+}
+
+@test "mail goes out as asked, and a job's name cannot add a header" {
+	sendmail_to "$PWD/mail"
+	cluster
+	qsub -m a -W block=true -- true
+	qsub -m be -M a@example.org,b@example.org -N $'x\nBcc: c@example.org' -W block=true -- true
+	eventually mails 2
+	equal "$(grep -h ^Subject mail/* | sort)" "Subject: creel job 2 (x_Bcc_ c_example.org) done
+Subject: creel job 2 (x_Bcc_ c_example.org) started"
+	equal "$(head -qn1 mail/* | uniq)" "-i -- a@example.org b@example.org"
+	run -1 grep ^Bcc mail/*
+	rm mail/*
+	qsub -m e -J 1-4 -W block=true -- true
+	run -143 creel-submit --mail abort -t 50ms --wait -- sleep 30
+	eventually mails 2
+	equal "$(grep -h '^Subject\|^Tasks' mail/* | sort)" "Subject: creel job 3 (true) done
+Subject: creel job 4 (sleep) timeout
+Tasks:   4"
+}
+
+@test "qalter changes resources, files and the hold" {
+	cluster
+	id=$(echo 'wc -l <$PBS_NODEFILE; echo oops >&2' | qsub -h -l nodes=1:ppn=2)
+	qalter -l nodes=2:ppn=3,walltime=5:00 -N new -o moved -j oe "$id"
+	equal "$(field 1 name,limit,state)" $'new\t5m\theld'
+	qalter -h n "$id"
+	creel-wait 1
+	equal "$(<moved)" $'6\noops'
+	run -35 qalter -N late "$id"
+	run -153 qalter -N nobody 9.creel
+	gated g && eventually test -e g.up
+	run -167 qalter -l ncpus=2 2
+	run -166 qalter -p high 2
+}
+
+@test "the manual's examples run" {
+	cluster
+	examples qsub.1
+	equal "$(xargs <STDIN.o1)" "n1 n1 n2 n2"
+	examples qalter.1
+	equal "$(field 2 name)" longer
+}
