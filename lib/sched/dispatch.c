@@ -101,7 +101,9 @@ block(struct planner *p, const struct candidate *candidate)
 static bool
 start(struct planner *p, struct candidate *candidate, uint32_t position)
 {
-	struct booking booking = { .candidate = candidate, .position = position };
+	struct booking booking = {
+		.candidate = candidate, .job = candidate->job, .position = position
+	};
 
 	if (!quota_allows(p, candidate, NULL))
 		return false;
@@ -120,28 +122,20 @@ start(struct planner *p, struct candidate *candidate, uint32_t position)
 	return true;
 }
 
-uint32_t
-tasks_ready(const struct candidate *candidate)
-{
-	const struct job *job = candidate->job;
-
-	if (candidate->run != NULL)
-		return 1;
-	return job->throttle != 0 ? MIN(job->waiting, job->throttle - job->active) : job->waiting;
-}
-
-static bool
+static void
 start_next(struct planner *p, struct candidate *candidate)
 {
-	const struct job *job = candidate->job;
-	uint32_t position = task_next_waiting(p->state, job, candidate->position);
+	const struct state *state = p->state;
+	uint32_t position = task_next_waiting(state, candidate->job, candidate->position);
 
-	candidate->served = true;
-	if (!start(p, candidate, position))
-		return false;
-	candidate->position = position + 1;
-	candidate->served = ++candidate->started == tasks_ready(candidate);
-	return true;
+	if ((candidate->served = !start(p, candidate, position) || --candidate->ready == 0))
+		return;
+	if (candidate->job->tasks > 1)
+		candidate->position = position + 1;
+	else
+		do
+			candidate->job = state_job(state, candidate->job->next_live);
+		while (candidate->job->waiting == 0);
 }
 
 static void
@@ -206,10 +200,13 @@ dispatch(struct planner *p, bool thorough)
 {
 	bool dropped = false;
 
-	if (!thorough && !any_may_fit(p))
+	if (thorough ? p->candidate_count == 0 : !any_may_fit(p))
 		return;
-	if (!p->ranked)
+	if (!p->ranked) {
 		order_candidates(p);
+		view_idle(p->unreserved);
+		nodes_fence(p, p->unreserved, OUT_OF_USE, true);
+	}
 	while (p->unserved > 0) {
 		const struct candidate *first = &p->candidates[p->order[0].index];
 		bool reserved = p->reservation_count > 0;

@@ -1,5 +1,6 @@
 /* Offers: nodes are asked back for jobs that wait, and what nobody waits for is handed out. */
 #include "base/text.h"
+#include "model/alps.h"
 #include "model/share.h"
 #include "sched/planner.h"
 
@@ -21,6 +22,7 @@ run_surplus(const struct planner *p, const struct run *run)
 {
 	uint32_t least = MAX(state_job(p->state, run->job)->min_nodes, 1);
 
+	least = MAX(least, reservation_first_size(p->state, run));
 	return takes_offers(p, run) && run->node_count > least ? run->node_count - least : 0;
 }
 
@@ -97,7 +99,7 @@ list_surplus(struct planner *p, const struct run *run)
 	if (surplus > 0 && resting(p, run, CHANGE_SHRINK_OFFER))
 		surplus = 0;
 	EACH_SHARE_OF (share, p->state, run) {
-		seen += share->leaving == 0;
+		seen += share->leaving == 0 && !share_is_login(p->state, share);
 		if (share->leaving != 0 || !run_going(run))
 			releases_add(&p->releases, share, LEAVING, 0);
 		else if (asked &&
@@ -107,7 +109,7 @@ list_surplus(struct planner *p, const struct run *run)
 		else if (seen > run->node_count - surplus)
 			releases_add(&p->releases, share,
 				job->offers == OFFERS_ACCEPT ? MUST_GO : MAY_GO,
-				-(double)seen / MAX(job->min_nodes, 1));
+				descending((double)seen / MAX(job->min_nodes, 1)));
 	}
 }
 
@@ -157,11 +159,12 @@ make_room(struct planner *p, const struct candidate *candidate, bool *wanted)
 }
 
 static void
-ask_back(struct planner *p, const struct run *run, const bool *wanted)
+ask_back(struct planner *p, const struct run *run, bool *wanted)
 {
 	const struct change *growth = open_offer(p, run, CHANGE_GROW_OFFER);
 	struct buf nodes = { 0 };
 
+	reservations_mark_whole(p->state, run, wanted);
 	EACH_SHARE_OF (share, p->state, run)
 		if (share->leaving == 0 && wanted[share_row(p->state, share)])
 			buf_join(&nodes, ',', node_name(p->state, share->node));
@@ -190,7 +193,7 @@ offers_shrink(struct planner *p)
 		return false;
 	wanted = pool_alloc(&p->pool, state_share_count(p->state) + 1, sizeof *wanted);
 	for (size_t i = 0; i < p->blocked_count; i++)
-		for (uint32_t left = tasks_ready(p->blocked[i]) - p->blocked[i]->started;
+		for (uint32_t left = p->blocked[i]->ready;
 			left > 0 && make_room(p, p->blocked[i], wanted); left--)
 			any = true;
 	EACH_LIVE_RUN (run, p->state)

@@ -17,7 +17,7 @@ starting(struct planner *p, const struct job *job)
 		p->starting = pool_alloc(&p->pool, p->booking_count, sizeof *p->starting);
 		for (size_t i = 0; i < p->booking_count; i++)
 			if (p->bookings[i].candidate->run == NULL)
-				p->starting[i] = p->bookings[i].candidate->job;
+				p->starting[i] = p->bookings[i].job;
 		qsort(p->starting, p->booking_count, sizeof *p->starting, by_job);
 	}
 	return bsearch(&job, p->starting, p->booking_count, sizeof job, by_job) != NULL;
@@ -33,6 +33,9 @@ explain_restraint(const struct planner *p, const struct job *job, struct buf *wh
 	case NOT_YET:
 		buf_printf(why, "waiting to begin at %s", time_text(job->begin).text);
 		return job->begin;
+	case NO_LOGIN:
+		buf_puts(why, "every login node is down or drained");
+		return 0;
 	case THROTTLED:
 		buf_printf(why, "the array runs at most %u at once", job->throttle);
 		return 0;
@@ -101,7 +104,7 @@ plan_explain(
 		buf_puts(why, "waiting for the next scheduler pass");
 		return p->now;
 	}
-	candidate = job_candidate(p, job);
+	candidate_init(&candidate, p, job);
 	candidate.forecast.length = FOREVER;
 	if (!quota_allows(p, &candidate, why))
 		return 0;

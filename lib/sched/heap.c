@@ -1,42 +1,47 @@
 #include "sched/heap.h"
 
-static void
-sink(struct ranked *heap, size_t count, size_t at)
+/* Puts the item in the hole, or above it but not above top. */
+static inline void
+rise(struct ranked *heap, size_t top, size_t hole, struct ranked item)
 {
-	struct ranked item = heap[at];
+	for (; hole > top && ranks_before(item, heap[(hole - 1) / 2]); hole = (hole - 1) / 2)
+		heap[hole] = heap[(hole - 1) / 2];
+	heap[hole] = item;
+}
 
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		child += child + 1 < count && ranks_before(heap[child + 1], heap[child]);
-		if (!ranks_before(heap[child], item))
-			break;
-		heap[at] = heap[child];
+/* Most items belong near the bottom, so it is quicker to go all the way down and rise. */
+static inline void
+sink(struct ranked *heap, size_t count, size_t top, struct ranked item)
+{
+	size_t hole = top;
+
+	for (size_t child; (child = 2 * hole + 1) < count; hole = child) {
+		if (child + 1 < count)
+			child += ranks_before(heap[child + 1], heap[child]);
+		heap[hole] = heap[child];
 	}
-	heap[at] = item;
+	rise(heap, top, hole, item);
 }
 
 void
 heap_make(struct ranked *heap, size_t count)
 {
-	for (size_t at = count / 2; at-- > 0;)
-		sink(heap, count, at);
+	for (size_t top = count / 2; top-- > 0;)
+		sink(heap, count, top, heap[top]);
+}
+
+void
+heap_push(struct ranked *heap, size_t *count, struct ranked item)
+{
+	rise(heap, 0, (*count)++, item);
 }
 
 struct ranked
 heap_pop(struct ranked *heap, size_t *count)
 {
 	struct ranked first = heap[0];
+	size_t left = --*count;
 
-	heap[0] = heap[--*count];
-	sink(heap, *count, 0);
-	return heap[*count] = first;
-}
-
-void
-heap_push(struct ranked *heap, size_t *count, struct ranked item)
-{
-	size_t at = (*count)++;
-
-	for (; at > 0 && ranks_before(item, heap[(at - 1) / 2]); at = (at - 1) / 2)
-		heap[at] = heap[(at - 1) / 2];
-	heap[at] = item;
+	sink(heap, left, 0, heap[left]);
+	return heap[left] = first;
 }

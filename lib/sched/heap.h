@@ -7,17 +7,27 @@
 #include <stdint.h>
 
 struct ranked {
-	double key;
+	int64_t key;
 	int32_t level;
 	uint32_t index; /* of what is ranked */
 };
 
+/* Without branches, since they could not be predicted. */
 static inline bool
 ranks_before(struct ranked a, struct ranked b)
 {
-	if (a.level != b.level)
-		return a.level < b.level;
-	return a.key != b.key ? a.key < b.key : a.index < b.index;
+	return a.level < b.level + (a.key < b.key + (a.index < b.index));
+}
+
+/* A key by which greater positive numbers come first: their bits rise as they do. */
+static inline int64_t
+descending(double number)
+{
+	return -(union {
+		double number;
+		int64_t bits;
+	}){ number }
+			.bits;
 }
 
 void heap_make(struct ranked *heap, size_t count);

@@ -83,7 +83,7 @@ rank(struct planner *p, uint32_t index, usec_t patience, uint64_t free_cores)
 	double cores = candidate->cores, ripeness, score;
 
 	if (candidate->run == NULL)
-		account->waiting_work += cores * candidate->job->waiting * asked_time(candidate);
+		account->waiting_work += cores * candidate->ready * asked_time(candidate);
 	if ((candidate->overdue = wait >= patience))
 		return (struct ranked){ candidate->since,
 			wait >= p->rules.max_age ? INT32_MIN : -2 * candidate->priority - 1,
@@ -94,7 +94,7 @@ rank(struct planner *p, uint32_t index, usec_t patience, uint64_t free_cores)
 		(1 + AGEING * ripeness * ripeness) * candidate->forecast.merit / account->handicap;
 	if (candidate->limit != 0 && candidate->cores <= free_cores)
 		score *= 1 + PACKING * cores * cores / ((double)free_cores * p->rules.cores + 1);
-	return (struct ranked){ -score, -2 * candidate->priority, index };
+	return (struct ranked){ descending(score), -2 * candidate->priority, index };
 }
 
 static struct ranked

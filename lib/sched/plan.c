@@ -5,6 +5,8 @@
 
 /* Order and backfill change with time alone, so cores that stand idle are looked at again. */
 #define SECOND_LOOK (10 * MINUTE)
+/* Jobs were submitted together if what lies between them is this small a part of their wait. */
+#define TOGETHER 16
 
 static struct planner *
 planner_new(const struct state *state)
@@ -72,14 +74,14 @@ survey_nodes(struct planner *p)
 	uint32_t count = state_node_count(p->state);
 
 	view_now(p->free, p->now);
-	view_idle(p->unreserved);
 	p->needed = pool_alloc(&p->pool, count, sizeof *p->needed);
 	p->draining = false;
+	p->logins = logins_survey(p->state, p->now, &p->pool);
 	for (uint32_t i = 0; i < count; i++) {
 		const struct node *node = state_node(p->state, i);
 
 		if (!node_open(node, p->now))
-			view_close(p->unreserved, i);
+			p->needed[i] = OUT_OF_USE;
 		p->draining |= node->drained && node->drain_at > p->now;
 	}
 }
@@ -117,7 +119,7 @@ judge_silence(struct planner *p, const usec_t *silence)
 		if (liveness_record(p->state, i, silence[i], &record)) {
 			plan_add(p, record);
 			view_close(p->free, i);
-			view_close(p->unreserved, i);
+			p->needed[i] = OUT_OF_USE;
 		}
 }
 
@@ -132,19 +134,23 @@ job_restraint(const struct planner *p, const struct job *job)
 		return after == AFTER_NEVER ? DOOMED : DEPENDENT;
 	if (job->begin > p->now)
 		return NOT_YET;
+	if (p->logins.lacking)
+		return NO_LOGIN;
 	return job->throttle != 0 && job->active >= job->throttle ? THROTTLED : UNRESTRAINED;
 }
 
-struct candidate
-job_candidate(const struct planner *p, const struct job *job)
+void
+candidate_init(struct candidate *candidate, const struct planner *p, const struct job *job)
 {
 	int64_t priority = (int64_t)job->priority + p->rules.queues[job->queue].priority;
 
-	return (struct candidate){ .job = job,
+	*candidate = (struct candidate){ .job = job,
 		.since = MIN(MAX(job->queued, job->begin), p->now),
 		.limit = job->limit,
 		.user = job->user,
 		.cores = job->cores,
+		.ready = job->throttle ? MIN(job->waiting, job->throttle - job->active)
+				       : job->waiting,
 		.priority = MAX(MIN(priority, INT32_MAX / 4), INT32_MIN / 4) };
 }
 
@@ -161,17 +167,36 @@ abort_job(struct planner *p, const struct job *job)
 			.reason = buf_keep(&why, &p->pool) });
 }
 
+static bool
+belongs_with(const struct planner *p, const struct candidate *candidate, const struct job *job)
+{
+	const struct job *first = candidate->job;
+
+	return job->request == first->request && job->user == first->user &&
+		job->limit == first->limit && job->queue == first->queue &&
+		job->priority == first->priority && job->tasks + first->tasks == 2 && !job->held &&
+		job->after == 0 && job->begin == 0 && job->queued >= candidate->since &&
+		job->queued - candidate->since <= (p->now - candidate->since) / TOGETHER;
+}
+
 static void
 gather_jobs(struct planner *p)
 {
+	struct candidate *last = NULL;
+
 	EACH_LIVE_JOB (job, p->state) {
 		enum restraint restraint;
 
 		p->elastic |= job->active > 0 && job->offers != OFFERS_NONE;
 		if (job->waiting == 0)
 			continue;
+		if (last != NULL && belongs_with(p, last, job)) {
+			last->ready++;
+			continue;
+		}
+		last = NULL;
 		if ((restraint = job_restraint(p, job)) == UNRESTRAINED)
-			p->candidates[p->candidate_count++] = job_candidate(p, job);
+			candidate_init(last = &p->candidates[p->candidate_count++], p, job);
 		else if (restraint == NOT_YET)
 			plan_wake(p, job->begin);
 		else if (restraint == DOOMED)
@@ -188,8 +213,9 @@ gather_requests(struct planner *p)
 
 		if (request == NULL || !run_going(run))
 			continue;
-		*growth = job_candidate(p, state_job(p->state, run->job));
+		candidate_init(growth, p, state_job(p->state, run->job));
 		growth->run = run;
+		growth->ready = 1;
 		growth->since = MIN(request->made, p->now);
 		growth->cores = request->count;
 		if (growth->limit != 0)
@@ -224,10 +250,11 @@ record_booking(struct planner *p, const struct booking *booking)
 		record.cites = run_request(p->state, candidate->run)->id;
 	} else {
 		record.type = RECORD_START;
-		record.job = candidate->job->id;
-		record.task = task_index(p->state, candidate->job, booking->position);
-		record.cites = candidate->job->stamp;
+		record.job = booking->job->id;
+		record.task = task_index(p->state, booking->job, booking->position);
+		record.cites = booking->job->stamp;
 		record.pset = booking->placement.pset;
+		record.shares = login_prepend(&p->logins, p->state, record.shares, &p->pool);
 	}
 	plan_add(p, record);
 }

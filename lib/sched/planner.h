@@ -9,25 +9,29 @@
 #include "model/job.h"
 #include "sched/forecast.h"
 #include "sched/heap.h"
+#include "sched/login.h"
 #include "sched/place.h"
 #include "sched/plan.h"
 
 #define RESERVATIONS_MAX 4
 #define NEEDED_SOON (1 << RESERVATIONS_MAX) /* by a job for which others are shrinking */
-#define BLOCKED_MAX 64                      /* candidates that a pass tries to find room for */
+#define OUT_OF_USE (2 << RESERVATIONS_MAX)
+#define BLOCKED_MAX 64 /* candidates that a pass tries to find room for */
 #define FORECASTS 4096
 
-/* A job with a task that may start, or a run that has asked for more nodes. */
+/*
+ * A job with tasks that may start, or a run that has asked for more nodes. Like jobs that were
+ * submitted together are one candidate, as an array would be.
+ */
 struct candidate {
-	const struct job *job;
+	const struct job *job; /* whose turn is next */
 	const struct run *run; /* if it is to grow */
 	usec_t since, limit;   /* from when it could have had its turn; for how long, or 0 */
 	uint32_t user, cores;  /* the least that it takes */
 	int32_t priority;
-	uint32_t started,
-		position;         /* its tasks so far in this pass, and where the next is sought */
+	uint32_t ready, position; /* tasks yet to start, and where in the job the next is sought */
 	struct forecast forecast; /* unless it is overdue */
-	bool overdue, served;
+	bool overdue, served;     /* served once it can get nothing more from this pass */
 };
 
 /* Amounts held at once, or the most that may be. */
@@ -79,7 +83,8 @@ struct refusal {
 
 /* What a candidate has been given. */
 struct booking {
-	struct candidate *candidate;
+	const struct candidate *candidate;
+	const struct job *job;
 	uint32_t position;
 	struct placement placement;
 	unsigned outlasted; /* a bit for each reservation that it has to fit beside */
@@ -126,6 +131,7 @@ struct planner {
 	/* For each set of reservations, what is free both now and beside them. */
 	struct view *beside[1 << RESERVATIONS_MAX];
 	unsigned beside_current; /* a bit for each of those */
+	struct logins logins;
 	struct tally *tallies;
 
 	struct candidate *candidates;
@@ -142,7 +148,7 @@ struct planner {
 	size_t blocked_count;
 	struct reservation reservations[RESERVATIONS_MAX];
 	size_t reservation_count;
-	uint8_t *needed; /* for each node, a bit for each reservation on it, and NEEDED_SOON */
+	uint8_t *needed; /* for each node, a bit for each reservation on it, and those above */
 	struct releases releases;
 	const struct run **asked; /* to give up nodes */
 	size_t asked_count;
@@ -156,10 +162,10 @@ end_of(usec_t start, usec_t limit)
 }
 
 /* plan.c */
-enum restraint { UNRESTRAINED, HELD, NOT_YET, DEPENDENT, DOOMED, THROTTLED };
+enum restraint { UNRESTRAINED, HELD, NOT_YET, DEPENDENT, DOOMED, THROTTLED, NO_LOGIN };
 
 enum restraint job_restraint(const struct planner *p, const struct job *job);
-struct candidate job_candidate(const struct planner *p, const struct job *job);
+void candidate_init(struct candidate *candidate, const struct planner *p, const struct job *job);
 void plan_add(struct planner *p, struct record record);
 void plan_wake(struct planner *p, usec_t when);
 const char *shares_text(struct planner *p, const struct placement *placement);
@@ -172,7 +178,7 @@ struct candidate *order_rival(struct planner *p, const struct candidate *candida
 
 /* dispatch.c */
 struct ask candidate_ask(struct planner *p, const struct candidate *candidate);
-uint32_t tasks_ready(const struct candidate *candidate);
+
 struct refusal *refusal_of(struct planner *p, const struct shape *shape);
 /* Stops once nothing more can start; if thorough, goes on to make every reservation. */
 void dispatch(struct planner *p, bool thorough);
@@ -192,7 +198,7 @@ void quota_charge(struct planner *p, const struct job *job, const struct placeme
 
 /* reserve.c */
 void releases_reset(struct releases *releases, struct view *view);
-void releases_add(struct releases *releases, const struct share *share, int level, double key);
+void releases_add(struct releases *releases, const struct share *share, int level, int64_t key);
 struct ranked releases_nth(struct releases *releases, size_t n);
 void releases_give(struct releases *releases, size_t count);
 /* Gives back the fewest that make the ask fit. If timed, it starts when the last comes free. */

@@ -16,7 +16,7 @@ releases_reset(struct releases *releases, struct view *view)
 }
 
 void
-releases_add(struct releases *releases, const struct share *share, int level, double key)
+releases_add(struct releases *releases, const struct share *share, int level, int64_t key)
 {
 	if (releases->count == releases->capacity) {
 		size_t room = releases->capacity = 2 * releases->capacity + 64;
@@ -62,7 +62,7 @@ released_at(struct planner *p, size_t count)
 	if (count == 0)
 		return p->now;
 	last = releases_nth(&p->releases, count - 1);
-	return last.level == AT_LIMIT ? (usec_t)last.key : FOREVER;
+	return last.level == AT_LIMIT ? last.key : FOREVER;
 }
 
 static bool

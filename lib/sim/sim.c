@@ -152,7 +152,7 @@ next_end(struct replay *r)
 	while (r->end_count > 0) {
 		const struct sim_job *job = &r->world.jobs[r->ends[0].index];
 
-		if ((double)job->ends == r->ends[0].key && job->run != 0)
+		if (job->ends == r->ends[0].key && job->run != 0)
 			return job->ends;
 		heap_pop(r->ends, &r->end_count);
 	}
