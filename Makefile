@@ -68,8 +68,30 @@ install: all
 		install -D -m 644 -t $(DESTDIR)$(MANDIR)/man$${page##*.} $$page || exit; \
 	done
 
+# These three first install the packages that they need. Plain make installs nothing.
+demo:
+	@sh share/packages.sh build
+	@$(MAKE) -s -j$(JOBS) all
+	@PATH="$(abspath $(BUILD))/bin:$$PATH" bash share/demo.sh
+
+test:
+	@sh share/packages.sh build test
+	@$(MAKE) -s -j$(JOBS) test-programs
+	@BUILD="$(abspath $(BUILD))" bash t/run.sh $(TESTS)
+
+bench:
+	@sh share/packages.sh build bench
+	@$(MAKE) -s -j$(JOBS) test-programs
+	@for script in $(or $(BENCHES),t/bench/*.sh); do \
+		BUILD="$(abspath $(BUILD))" bash $$script || exit; \
+	done
+
+test-sanitized:
+	@$(MAKE) BUILD=$(BUILD)/sanitized test \
+		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+
 C_FILES = $(wildcard bin/*.[ch] lib/*/*.[ch] t/*/*.[ch] share/examples/*.c)
-SHELL_FILES = $(wildcard t/*.bats t/*.bash t/*/*.bats t/*/*.bash t/*/*.sh share/*.sh share/*/*.sh .ci/run)
+SHELL_FILES = $(wildcard t/*.bats t/*.bash t/*.sh t/*/*.bats t/*/*.bash t/*/*.sh share/*.sh share/*/*.sh .ci/run)
 FILES ?= $(C_FILES)
 
 format:
@@ -87,7 +109,7 @@ lint-c: $(BUILD)/layout.h
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all test-programs install format lint lint-c clean
+.PHONY: all test-programs demo test bench test-sanitized install format lint lint-c clean
 .SECONDARY:
 .SUFFIXES:
 

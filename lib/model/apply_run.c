@@ -87,6 +87,8 @@ apply_step(const struct act *act)
 		return VOID(FORBIDDEN, "only its owner may start processes in a job");
 	if (!run_going(act->run))
 		return VOID(TOO_LATE, NOT_GOING);
+	if (run_on_alps(act->state, act->run))
+		return VOID(REFUSED, "ALPS runs its nodes; start programs there with aprun");
 	names = words_split(&pool, act->record->nodes, ",");
 	while (held < names.count && share_named(act->state, act->run, names.word[held]) != NULL)
 		held++;

@@ -11,6 +11,7 @@
 
 /* In case a writer was killed before it rang. */
 #define LOCAL_LOOK (5 * SECOND)
+#define LOCAL_LOOK_FOR_END (20 * SECOND)
 /* With no bell to hear, the wait is a share of the time since the last news. */
 #define REMOTE_LOOK_LEAST (5 * MILLISECOND)
 #define REMOTE_LOOK_MOST SECOND
@@ -71,22 +72,17 @@ spool_ring(struct spool *spool, enum bell bell)
 void
 bells_note(struct own_append *own, const struct state *state, const struct record *record)
 {
-	const struct run *run;
+	const struct run *run = record->run != 0 ? run_find(state, record->run) : NULL;
+	const struct node *node = node_find(state, record->node);
 
-	switch (record->type) {
-	case RECORD_CANCEL:
-	case RECORD_ABORT:
+	if (record->type == RECORD_CANCEL || record->type == RECORD_ABORT)
 		own->ends[record->job % END_BELLS] = true;
-		break;
-	case RECORD_HELLO:
-	case RECORD_LOSE:
-		memset(own->ends, true, sizeof own->ends);
-		break;
-	default:
-		if (record->run != 0 && (run = run_find(state, record->run)) != NULL &&
-			job_state_final(run->state))
-			own->ends[state_job(state, run->job)->id % END_BELLS] = true;
-	}
+	else if (run != NULL && (record->type == RECORD_END || run->state == JOB_RELEASING))
+		own->ends[state_job(state, run->job)->id % END_BELLS] = true;
+	else if (node != NULL && (record->type == RECORD_HELLO || record->type == RECORD_LOSE))
+		EACH_SHARE_ON (share, state, node)
+			own->ends[state_job(state, state_run(state, share->run)->job)->id %
+				END_BELLS] = true;
 }
 
 void
@@ -119,7 +115,8 @@ spool_wait(struct spool *spool, int bells, struct pollfd *fds, size_t count, use
 {
 	struct pollfd *all = xcalloc(count + COUNT(spool->bells), sizeof *all),
 		      *heard = all + count;
-	usec_t look = bells != 0 ? LOCAL_LOOK : FOREVER, quiet = clock_steady() - spool->last_news;
+	usec_t look = bells == 0 ? FOREVER : bells == BELL_END ? LOCAL_LOOK_FOR_END : LOCAL_LOOK;
+	usec_t quiet = clock_steady() - spool->last_news;
 	struct timespec span;
 	int ready, saved;
 

@@ -6,16 +6,7 @@
 #include "spool/journal.h"
 #include "spool/private.h"
 
-#define OWN_NAMES "bells,bodies,cache,cluster.yaml,format,hosts,journal,locks,nodes,lost+found"
-
-static int
-folder_make(int dir, const char *name, mode_t mode, struct error *e)
-{
-	if ((mkdirat(dir, name, mode) == -1 && errno != EEXIST) ||
-		fchmodat(dir, name, mode, 0) == -1)
-		return error_sys(e, "make directory %s", name);
-	return 0;
-}
+#define OWN_NAMES "bells,bodies,cache,cluster.yaml,format,journal,locks,nodes,lost+found"
 
 /* A mistyped path must not turn someone's files into a spool. */
 static int
@@ -38,22 +29,31 @@ check_unused(int dir, struct error *e)
 	return rc;
 }
 
+struct spool_folder
+spool_folder(size_t index, bool shared)
+{
+	static const char *const names[] = { ".", "bells", "bodies", "locks", "nodes" };
+	struct spool_folder folder = { .mode = index == 0 && !shared ? 0700 : 0755 };
+
+	if (index < COUNT(names)) {
+		snprintf(folder.name, sizeof folder.name, "%s", names[index]);
+	} else {
+		snprintf(folder.name, sizeof folder.name, "bodies/%02x",
+			(uint8_t)(index - COUNT(names)));
+		folder.mode = shared ? 01777 : 0700;
+	}
+	return folder;
+}
+
 static int
 folders_make(int dir, bool shared, struct error *e)
 {
-	static const char *const names[] = { "bells", "bodies", "cache", "hosts", "locks",
-		"nodes" };
-	char name[16];
+	for (size_t i = 0; i < SPOOL_FOLDERS; i++) {
+		struct spool_folder folder = spool_folder(i, shared);
 
-	if (folder_make(dir, ".", shared ? 0755 : 0700, e) == -1)
-		return -1;
-	for (size_t i = 0; i < COUNT(names); i++)
-		if (folder_make(dir, names[i], 0755, e) == -1)
-			return -1;
-	for (int i = 0; i < 256; i++) {
-		snprintf(name, sizeof name, "bodies/%02x", i);
-		if (folder_make(dir, name, shared ? 01777 : 0700, e) == -1)
-			return -1;
+		if ((mkdirat(dir, folder.name, folder.mode) == -1 && errno != EEXIST) ||
+			fchmodat(dir, folder.name, folder.mode, 0) == -1)
+			return error_sys(e, "make directory %s", folder.name);
 	}
 	/* An owner makes each bell when first listening for it; other users cannot. */
 	if (shared && bells_make(dir, e) == -1)

@@ -44,15 +44,13 @@ append_fold(struct spool *spool, char *text, size_t length, struct own_append *o
 			errno = EBADMSG;
 			return -1;
 		}
+		if (own != NULL && (own->found = same(id.text, own->id.text)))
+			bells_note(own, &spool->state, &record);
 		verdict = apply(&spool->state, &record);
 		if (spool->observer != NULL)
 			spool->observer(spool->observer_context, &spool->state, &record, &verdict);
-		if (own != NULL && same(id.text, own->id.text)) {
-			own->found = true;
-			if (own->verdicts != NULL && i < own->count)
-				own->verdicts[i] = verdict;
-			bells_note(own, &spool->state, &record);
-		}
+		if (own != NULL && own->found && own->verdicts != NULL && i < own->count)
+			own->verdicts[i] = verdict;
 	}
 	spool->appends++;
 	return 0;

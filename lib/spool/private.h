@@ -5,7 +5,7 @@
 #include "spool/frame.h"
 #include "spool/spool.h"
 
-#define END_BELLS 256
+#define END_BELLS 2048
 #define SPOOL_UNOPENED ((struct spool){ .dir = -1, .bells = { -1, -1, -1 } })
 
 /* Opens the spool at conf.spool, without folding anything. */
@@ -47,6 +47,7 @@ void upkeep(struct spool *spool, unsigned patience);
 
 /* bell.c */
 int bells_make(int spool, struct error *e);
+/* Before a record is applied: which jobs could it end? */
 void bells_note(struct own_append *own, const struct state *state, const struct record *record);
 void bells_ring(struct spool *spool, const struct own_append *own);
 

@@ -15,10 +15,6 @@
 typedef void spool_observer(void *context, const struct state *state, const struct record *record,
 	const struct verdict *verdict);
 
-/*
- * Its directories, all made by spool_create: journal, cache, bells, locks, nodes (a status
- * file for each), hosts, and bodies/00 to bodies/ff, where any user may make files.
- */
 struct spool {
 	struct conf conf; /* conf.spool is the path */
 	int dir;
@@ -52,6 +48,15 @@ struct spool {
  * exist if it is empty but for cluster.yaml. Returns 1 if it was a spool already.
  */
 int spool_create(const char *path, bool shared, struct error *e);
+
+/* The directories that it makes besides the journal, parents first. */
+#define SPOOL_FOLDERS (5 + 256)
+struct spool_folder {
+	char name[16];
+	mode_t mode;
+};
+
+struct spool_folder spool_folder(size_t index, bool shared);
 
 /* Finds the spool and folds its journal. errno is ENOENT if there is no spool. */
 int spool_open(struct spool *spool, struct error *e);
