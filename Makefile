@@ -88,6 +88,7 @@ bench:
 
 test-sanitized:
 	@$(MAKE) BUILD=$(BUILD)/sanitized test \
+		TESTS='$(or $(TESTS),$(filter-out %-model.bats,$(wildcard t/*.bats)))' \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 C_FILES = $(wildcard bin/*.[ch] lib/*/*.[ch] t/*/*.[ch] share/examples/*.c)

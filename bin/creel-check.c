@@ -14,8 +14,7 @@ static void
 write_field(struct table *table, int field, void *row)
 {
 	static const char *const results[] = { "ok", "repaired", "warning", "fault" };
-	static const enum colour colours[] = { COLOUR_GREEN, COLOUR_GREEN, COLOUR_YELLOW,
-		COLOUR_RED };
+	static const enum colour colours[] = { GREEN, GREEN, YELLOW, RED };
 	const struct finding *finding = row;
 
 	if (field == RESULT)

@@ -37,6 +37,15 @@ apply_resume(const struct act *act)
 	return ACCEPT;
 }
 
+static const struct run *
+first_unclaimed(const struct state *state, const struct node *node)
+{
+	EACH_SHARE_ON (share, state, node)
+		if (!state_run(state, share->run)->claimed)
+			return state_run(state, share->run);
+	return NULL;
+}
+
 struct verdict
 apply_down(const struct act *act)
 {
@@ -49,14 +58,8 @@ apply_down(const struct act *act)
 	node->up = false;
 	node->down_reason = text_keep(state, act->record->reason);
 	/* What was never claimed never ran, so it can safely go elsewhere. */
-	for (row_t row = node->first_share, next; row != 0; row = next) {
-		const struct run *run = state_run(state, state_share(state, row)->run);
-
-		next = state_share(state, row)->next_on_node;
-		if (!run->claimed)
-			run_end(act, run, (struct result){ .state = JOB_QUEUED },
-				"a node went down");
-	}
+	for (const struct run *run; (run = first_unclaimed(state, node)) != NULL;)
+		run_end(act, run, (struct result){ .state = JOB_QUEUED }, "a node went down");
 	offers_review(act);
 	return ACCEPT;
 }
