@@ -1,4 +1,5 @@
 load helpers
+load describe
 
 asks() { [ "$(field 1 request)" = "$1" ]; }
 
@@ -99,4 +100,15 @@ unscheduled() {
 	kill -CONT "$daemon"
 	wait $!
 	equal "$(cat gained)" n2
+}
+
+@test "the manual's example works" {
+	cluster --nodes 3 --cores 1
+	# shellcheck disable=SC2016 # the job's shell expands it
+	printf '#!/bin/sh\necho "$CREEL_NODE"\n' >phase2
+	chmod +x phase2
+	export -f examples
+	ROOT=$ROOT creel-submit --wait -- bash -c 'examples creel-resize.1'
+	equal "$(sort creel-1.out | xargs)" 'n1 n2 n2 n3 n3'
+	equal "$(field 1 nodes)" n1
 }
