@@ -9,7 +9,7 @@ reservation_next(const struct state *state, const struct run *run, const struct 
 		if (share_on_alps(state, share)) {
 			if (previous == NULL || share->joined != previous->joined)
 				return share;
-		} else if (share->node != run->head) {
+		} else if (share_row(state, share) != run->first_share) {
 			break;
 		}
 	}
