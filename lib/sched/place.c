@@ -1,4 +1,5 @@
 /* Answers an ask: starts a trial, and turns its picks into shares. */
+#include "model/alps.h"
 #include "sched/placer.h"
 #include "sched/topology.h"
 
@@ -57,8 +58,8 @@ growth_kind(const struct trial *trial, const struct run *run)
 	const struct kind *kind = &demand->kinds[demand->count - 1];
 
 	if (trial->shape->fluid && run->first_share != 0)
-		return shape_fluid_kind(trial->shape,
-			MAX(state_share(trial->placer->state, run->first_share)->ranks, 1));
+		return shape_fluid_kind(
+			trial->shape, MAX(run_first_node(trial->placer->state, run)->ranks, 1));
 	while (kind > demand->kinds && kind[-1].term == kind->term)
 		kind--;
 	return *kind;

@@ -1,5 +1,6 @@
 /* What the placer knows of the site: each queue's nodes, and the sets cut from them. */
 #include "base/hostlist.h"
+#include "model/alps.h"
 #include "model/settings.h"
 #include "sched/placer.h"
 
@@ -155,6 +156,9 @@ queue_site(struct placer *placer, const char *queue)
 		mark_configured(placer->state, known->has);
 	else
 		mark_queue(placer, queue, known->has);
+	if (alps_configured(placer->state))
+		for (uint32_t i = 0; i < site->node_count; i++)
+			known->has[i] &= state_node(placer->state, i)->alps;
 	return site->queues = known;
 }
 

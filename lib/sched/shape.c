@@ -3,6 +3,7 @@
 
 #include "base/hostlist.h"
 #include "base/units.h"
+#include "model/alps.h"
 #include "sched/placer.h"
 #include "sched/topology.h"
 
@@ -276,6 +277,8 @@ shape_fill(struct placer *placer, struct shape *shape, const char *queue, struct
 	const struct request *request = &shape->request;
 	const struct pset_pool *whole = pset_pool(placer, queue, "");
 
+	/* ALPS reserves whole nodes. */
+	shape->request.exclusive |= alps_configured(placer->state);
 	shape->grouping = grouping_of(placer, queue, request->group);
 	if (whole->count == 0)
 		return error_set(e, "queue %s has no nodes", queue);
