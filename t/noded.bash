@@ -4,7 +4,7 @@
 site() {
 	printf 'nodes:\n  - {names: "n[1-%s]", cores: %s, mem: 8gb, %s}\n' "$1" "${2:-1}" "${3:-}" >site.yaml
 	printf 'scheduler: {kill_grace: %s}\n' "${GRACE:-300ms}" >>site.yaml
-	creel-init --config site.yaml ${SHARED:+--shared} >/dev/null
+	creel-init --config site.yaml >/dev/null
 	creel-sched --watch 2>sched.log 3>&- &
 	disown -a
 }

@@ -63,6 +63,28 @@ load noded
 	[ -e keep/this ]
 }
 
+@test "a job finds nothing of the one before it, whose directory it may have been given" {
+	site 1 && daemon n1
+	for mess in true ': >"$TMPDIR/x"' 'chmod 777 "$TMPDIR"' 'rmdir "$TMPDIR"' 'rm -r "${TMPDIR%/*}"' \
+		'rm -f "$CREEL_NODEFILE"; echo n9 >"$CREEL_NODEFILE"' true; do
+		echo 'echo $(cat "$CREEL_NODEFILE"; ls -A "$TMPDIR"; stat -c %a "$TMPDIR") >>seen;' \
+			'echo "$TMPDIR" >>names;' "$mess"
+	done | creel-submit --each-line --wait
+	equal "$(sort seen | uniq -c | xargs)" '7 n1 700'
+	equal "$(sort -u names | wc -l)" 7
+	stop_daemon n1
+	eventually eval '! compgen -G "$BATS_TEST_TMPDIR/creel-*.*" >/dev/null'
+}
+
+@test "a job that hangs opening its output can still be cancelled" {
+	site 1 && daemon n1
+	mkfifo pipe
+	shell true -o pipe
+	eventually eval 'compgen -G "$BATS_TEST_TMPDIR/creel-1.*/tmp" >/dev/null'
+	creel-cancel 1
+	equal "$(outcome 1)" 'cancelled 143'
+}
+
 @test "jobs get GPUs of their own, and none unless they ask" {
 	site 1 3 'gpus: 3' && daemon n1
 	export CUDA_VISIBLE_DEVICES=7

@@ -54,19 +54,27 @@ await_logbook(int line)
 	return logbook;
 }
 
+static void
+drop_spare(char **spare)
+{
+	struct error left;
+
+	if (*spare != NULL)
+		scratch_remove(*spare, &left);
+	free(*spare);
+	*spare = NULL;
+}
+
 /* It stays only for the daemon that started it; another is waiting for it to exit. */
 static _Noreturn void
 work(const struct host *host, int line)
 {
 	struct logbook book = { 0 };
 	char *spare = NULL;
-	struct error left;
 	int fd;
 
 	while ((fd = await_logbook(line)) != -1) {
-		if (spare != NULL)
-			scratch_remove(spare, &left);
-		free(spare);
+		drop_spare(&spare);
 		logbook_free(&book);
 		shepherd_serve(host, &book, fd);
 		close(fd);
@@ -74,8 +82,7 @@ work(const struct host *host, int line)
 		if (book.daemon != getppid() || send(line, "", 1, MSG_NOSIGNAL) != 1)
 			break;
 	}
-	if (spare != NULL)
-		scratch_remove(spare, &left);
+	drop_spare(&spare);
 	_exit(0);
 }
 
@@ -102,10 +109,8 @@ crew_take(struct crew *crew, const struct host *host, struct spool *spool, uid_t
 {
 	struct hand hand = crew->count > 0 ? crew->idle[--crew->count] : hire(host, spool);
 
-	if (hand.spare_owner != uid) {
-		free(hand.spare);
-		hand.spare = NULL;
-	}
+	if (hand.spare_owner != uid)
+		drop_spare(&hand.spare);
 	return hand;
 }
 
@@ -136,6 +141,7 @@ crew_bury(struct crew *crew, pid_t pid)
 {
 	for (size_t i = 0; i < crew->count; i++)
 		if (crew->idle[i].pid == pid) {
+			drop_spare(&crew->idle[i].spare);
 			hand_dismiss(&crew->idle[i]);
 			crew->idle[i] = crew->idle[--crew->count];
 			return true;

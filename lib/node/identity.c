@@ -18,27 +18,50 @@ static const struct {
 	{ RLIMIT_DATA, { RLIM_INFINITY, RLIM_INFINITY } },
 	{ RLIMIT_FSIZE, { RLIM_INFINITY, RLIM_INFINITY } },
 	{ RLIMIT_MEMLOCK, { RLIM_INFINITY, RLIM_INFINITY } },
+	{ RLIMIT_MSGQUEUE, { 800 * KIB, 800 * KIB } },
 	{ RLIMIT_NICE, { 0, 0 } },
 	{ RLIMIT_NOFILE, { 1024, 524288 } },
 	{ RLIMIT_RTPRIO, { 0, 0 } },
+	{ RLIMIT_RTTIME, { RLIM_INFINITY, RLIM_INFINITY } },
 	{ RLIMIT_STACK, { 8 * MIB, RLIM_INFINITY } },
 };
+
+/* In a container, even root may be unable to raise a hard limit. */
+static void
+set_limit(int resource, struct rlimit limit)
+{
+	struct rlimit own;
+
+	if (setrlimit(resource, &limit) == -1 && getrlimit(resource, &own) == 0) {
+		own.rlim_cur = MIN(limit.rlim_cur, own.rlim_max);
+		setrlimit(resource, &own);
+	}
+}
+
+/* The kernel's own default for processes and pending signals follows from the memory. */
+static void
+reset_counts(void)
+{
+	struct buf text = { 0 };
+	struct error unread;
+
+	if (file_read(AT_FDCWD, "/proc/sys/kernel/threads-max", 64, &text, &unread) == 0) {
+		rlim_t most = strtoull(buf_text(&text), NULL, 10) / 2;
+
+		set_limit(RLIMIT_NPROC, (struct rlimit){ most, most });
+		set_limit(RLIMIT_SIGPENDING, (struct rlimit){ most, most });
+	}
+	buf_free(&text);
+}
 
 static void
 reset_limits(void)
 {
 	int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
 
-	for (size_t i = 0; i < COUNT(usual_limits); i++) {
-		struct rlimit limit = usual_limits[i].limit, own;
-
-		/* In a container, even root may be unable to raise a hard limit. */
-		if (setrlimit(usual_limits[i].resource, &limit) == -1 &&
-			getrlimit(usual_limits[i].resource, &own) == 0) {
-			own.rlim_cur = MIN(limit.rlim_cur, own.rlim_max);
-			setrlimit(usual_limits[i].resource, &own);
-		}
-	}
+	for (size_t i = 0; i < COUNT(usual_limits); i++)
+		set_limit(usual_limits[i].resource, usual_limits[i].limit);
+	reset_counts();
 	setpriority(PRIO_PROCESS, 0, 0);
 	write_all(score, "0", 1);
 	close_quietly(score);
