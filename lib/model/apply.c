@@ -125,6 +125,9 @@ apply(struct state *state, const struct record *record)
 
 	record_fill(&filled);
 	verdict = judge(&act);
+	if (verdict.ruling == ACCEPTED && rules[record->type].subject == OF_JOB &&
+		record->type != RECORD_START)
+		state->root.queue_stamp = act.number;
 	if (verdict.id == 0)
 		verdict.id = act.number;
 	return verdict;

@@ -225,6 +225,7 @@ task_wait_again(struct state *state, const struct job *job, uint32_t position)
 	struct job *edited = edit_job(state, job);
 
 	slot_set(state, job, position, SLOT_WAITING);
+	state->root.queue_stamp = state->root.records;
 	edited->waiting++;
 	edited->first_waiting = MIN(job->first_waiting, position);
 }

@@ -22,12 +22,12 @@
 /* clang-format off */
 #define ROW struct root
 const struct field root_fields[] = {
-	NUMBER(records), NUMBER(site_stamp), NUMBER(owner), FLAG(shared), NUMBER(last_job),
-	ROW_LIST(live_jobs), ROW_LIST(live_runs), NUMBER(free_shares), NUMBER(pending_offers),
-	FADING(history.used), FADING(history.longest_wait), NUMBER(history.usual_length),
-	TEXT(resources[0]), TEXT(resources[1]), TEXT(resources[2]), TEXT(resources[3]),
-	TEXT(resources[4]), TEXT(resources[5]), TEXT(resources[6]), TEXT(resources[7]),
-	TEXT(config), NUMBER(config_time), NUMBER(forgot_at), { 0 }
+	NUMBER(records), NUMBER(site_stamp), NUMBER(queue_stamp), NUMBER(owner), FLAG(shared),
+	NUMBER(last_job), ROW_LIST(live_jobs), ROW_LIST(live_runs), NUMBER(free_shares),
+	NUMBER(pending_offers), FADING(history.used), FADING(history.longest_wait),
+	NUMBER(history.usual_length), TEXT(resources[0]), TEXT(resources[1]), TEXT(resources[2]),
+	TEXT(resources[3]), TEXT(resources[4]), TEXT(resources[5]), TEXT(resources[6]),
+	TEXT(resources[7]), TEXT(config), NUMBER(config_time), NUMBER(forgot_at), { 0 }
 };
 #undef ROW
 
