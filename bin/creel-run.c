@@ -117,10 +117,14 @@ static int
 outside(struct spool *spool, struct launch *launch, struct buf *preview, struct error *e)
 {
 	struct description *job = launch->job;
+	bool shaped = job->request.topology.processes || job->nodes || job->select ||
+		job->request.topology.per_machine;
 	struct spmd spmd;
 
 	if (launch->wish.nodes != NULL)
 		misused("--node chooses among a job's nodes: give --job, or use --select host=NODE");
+	if (launch->programs.count > 1 && !shaped)
+		well_used(description_setf(job, "processes", e, "%u", launch->programs.least), e);
 	if (submit_open(spool, e) == -1 ||
 		spmd_resolve(&spool->state, launch->spmd, &spmd, e) == -1)
 		return -1;

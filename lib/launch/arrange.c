@@ -23,6 +23,12 @@ step_begin(struct step *step, const struct state *state, uint64_t run, struct er
 		.grace = setting_number(state, "scheduler.kill_grace"),
 		.umask = umask(0) };
 	umask(step->umask);
+	for (size_t i = 0; i < COUNT(step_limits); i++) {
+		struct rlimit limit;
+
+		getrlimit(step_limits[i], &limit);
+		step->limits[i] = MIN(limit.rlim_cur, INT64_MAX);
+	}
 	if (directory == NULL)
 		return error_sys(e, "find the current directory");
 	step->directory = pool_strdup(&step->pool, directory);

@@ -18,6 +18,7 @@ struct programs {
 	struct words *commands;
 	uint32_t *counts;
 	uint32_t count;
+	uint32_t least; /* processes that give each command its share, if there are several */
 };
 
 /* Unless literal, splits at each ":". Counts in the words bear on *processes, which is -n. */

@@ -129,7 +129,7 @@ int
 launch_shell(struct spool *spool, struct description *job, teller *tell, struct error *e)
 {
 	struct words command = { 0 };
-	struct launch launch = { job, { &command, NULL, 1 }, .spmd = "single",
+	struct launch launch = { job, { .commands = &command, .count = 1 }, .spmd = "single",
 		.flags = isatty(STDIN_FILENO) ? STEP_PTY : 0 };
 	int status;
 

@@ -325,6 +325,7 @@ host_open(struct host *host, const char *token, const char *cpus, struct error *
 		return error_sys(e, "watch for signals");
 	if (step_load(token, &host->step, &host->index, e) == -1)
 		return -1;
+	files_unlimit();
 	find_ranks(host);
 	if (host->count == 0)
 		return error_set(e, "step %s has no rank here", token);

@@ -177,7 +177,7 @@ launch_on(struct spool *spool, uint64_t run, const struct words *nodes, struct w
 	}
 	if (status == 0)
 		status = step_populate(
-			&step, spool, &layout, &(struct programs){ command, NULL, 1 }, e);
+			&step, spool, &layout, &(struct programs){ .commands = command, .count = 1 }, e);
 	if (status == 0)
 		status = step_conduct(spool, &step, console, e);
 	step_free(&step);

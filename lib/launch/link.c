@@ -1,6 +1,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "base/file.h"
@@ -121,12 +122,12 @@ link_free(struct link *link)
 	link->taken = 0;
 }
 
-struct rlimit
+void
 files_unlimit(void)
 {
-	struct rlimit old;
+	struct rlimit limit;
 
-	getrlimit(RLIMIT_NOFILE, &old);
-	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ old.rlim_max, old.rlim_max });
-	return old;
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
 }

@@ -4,7 +4,6 @@
 
 #include <poll.h>
 #include <stdbool.h>
-#include <sys/resource.h>
 
 #include "base/buf.h"
 
@@ -79,7 +78,7 @@ link_poll(const struct link *link)
 
 /* Does what poll found possible. */
 void link_serve(struct link *link, short events);
-/* A wide step needs many descriptors. Allows all that may be had; returns the old limit. */
-struct rlimit files_unlimit(void);
+/* A wide step needs many descriptors. This allows all that may be had. */
+void files_unlimit(void);
 
 #endif

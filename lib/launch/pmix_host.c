@@ -88,6 +88,7 @@ on_fence(const pmix_proc_t *procs, size_t count, const pmix_info_t *info, size_t
 	for (size_t i = 0; i < count; i++)
 		call.ranks[i] = procs[i].rank;
 	buf_add(&call.bytes, part, length);
+	free(part);
 	return post(call);
 }
 

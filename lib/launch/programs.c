@@ -41,6 +41,7 @@ settle_counts(struct programs *programs, uint32_t *processes, struct error *e)
 		total += programs->counts[i];
 	if (total > STEP_RANKS_MAX)
 		return error_set(e, "a step has at most %d processes", STEP_RANKS_MAX);
+	programs->least = total + (programs->counts[last] == 0);
 	if (programs->counts[last] == 0)
 		return 0;
 	if (*processes != 0 && *processes != total)

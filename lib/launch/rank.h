@@ -32,7 +32,6 @@ struct setup {
 	const struct step *step;
 	struct words environment;
 	struct words cpus; /* "CORE=CPU,CPU" for each core of the job's that is real */
-	struct rlimit files;
 	struct pool pool;
 };
 

@@ -71,7 +71,7 @@ setup_make(struct setup *setup, struct step *step, const char *cpus, struct erro
 	struct words *env = &setup->environment;
 	struct pool *pool = &setup->pool;
 
-	*setup = (struct setup){ .step = step, .files = files_unlimit() };
+	*setup = (struct setup){ .step = step };
 	setup->cpus = words_split(pool, cpus, " ");
 	take_node_script(step);
 	*env = env_copy(pool, step->environment.word);
@@ -108,6 +108,19 @@ bind_to(const char *cores, const struct words *cpus)
 	}
 	if (CPU_COUNT(&set) > 0)
 		sched_setaffinity(0, sizeof set, &set);
+}
+
+static void
+set_limits(const struct step *step)
+{
+	for (size_t i = 0; i < COUNT(step_limits); i++) {
+		struct rlimit limit;
+
+		getrlimit(step_limits[i], &limit);
+		limit.rlim_cur = step->limits[i] == INT64_MAX ? limit.rlim_max
+							      : MIN(step->limits[i], limit.rlim_max);
+		setrlimit(step_limits[i], &limit);
+	}
 }
 
 static char **
@@ -156,7 +169,7 @@ become(const struct local_rank *rank, const struct setup *setup, const int fds[C
 		dup2(fds[fd], fd);
 	if (rank->number == 0 && (step->flags & STEP_PTY))
 		ioctl(STDIN_FILENO, TIOCSCTTY, 0);
-	setrlimit(RLIMIT_NOFILE, &setup->files);
+	set_limits(step);
 	umask(step->umask);
 	bind_to(place->cores, &setup->cpus);
 	if (chdir(step->directory) == -1)

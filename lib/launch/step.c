@@ -39,6 +39,8 @@ put_step(struct words *out, struct pool *pool, const struct step *step)
 		words_add(out, pool, texts[i]);
 	for (size_t i = 0; i < COUNT(numbers); i++)
 		put_number(out, pool, numbers[i]);
+	for (size_t i = 0; i < COUNT(step->limits); i++)
+		put_number(out, pool, step->limits[i]);
 	put_words(out, pool, &step->nodes);
 	put_words(out, pool, &step->slots);
 	for (uint32_t i = 0; i < step->command_count; i++)
@@ -93,6 +95,8 @@ take_step(struct reader *in, struct step *step)
 	step->grace = take_below(in, FOREVER);
 	step->command_count = take_below(in, in->words.count);
 	step->size = take_below(in, in->words.count);
+	for (size_t i = 0; i < COUNT(step->limits); i++)
+		step->limits[i] = take_below(in, UINT64_MAX);
 	step->nodes = take_words(in, &step->pool);
 	step->slots = take_words(in, &step->pool);
 	step->commands = pool_alloc(&step->pool, step->command_count, sizeof *step->commands);

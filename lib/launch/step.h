@@ -6,9 +6,14 @@
 #ifndef CREEL_LAUNCH_STEP_H
 #define CREEL_LAUNCH_STEP_H
 
+#include <sys/resource.h>
+
 #include "spool/spool.h"
 
 #define STEP_RANKS_MAX 1000000
+
+/* The soft limits that go along, since scripts say "ulimit -s unlimited" before a launch. */
+static const int step_limits[] = { RLIMIT_STACK, RLIMIT_CORE, RLIMIT_NOFILE };
 
 enum step_flag {
 	STEP_WIRED = 1,       /* for MPI, with PMI-1 and PMIx */
@@ -46,6 +51,7 @@ struct step {
 	struct words environment;
 	const char *directory;
 	mode_t umask;
+	uint64_t limits[COUNT(step_limits)]; /* INT64_MAX for none */
 	struct pool pool;
 };
 
