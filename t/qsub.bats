@@ -1,6 +1,8 @@
 # shellcheck disable=SC2016 # single quotes leave variables to the job's shell
 load helpers
 load describe
+load hosts
+load sandbox
 
 setup() {
 	common_setup
@@ -120,6 +122,24 @@ Subject: creel job 2 (x_Bcc_ c_example.org) started"
 	equal "$(grep -h '^Subject\|^Tasks' mail/* | sort)" "Subject: creel job 3 (true) done
 Subject: creel job 4 (sleep) timeout
 Tasks:   4"
+}
+
+mailing_as_owner() {
+	printf '#!/bin/sh\necho "$(id -un) $(id -Gn) $*" >/mnt/work/sent\n' >/mnt/sendmail
+	chmod +x /mnt/sendmail
+	echo 'sendmail = "/mnt/sendmail"' >>/etc/creel.conf
+	echo 'nodes: {names: n1, cores: 1}' >/mnt/site.yaml
+	creel-init --shared --config /mnt/site.yaml
+	daemon a creel-noded --node n1
+	daemon a creel-sched --watch
+	as user1 creel-submit --mail end --wait -- true
+	eventually test -s sent
+	equal "$(<sent)" "user1 user1 crew -i -- user1"
+}
+
+@test "a daemon that is root runs sendmail as the job's owner" {
+	need_sandbox
+	sandboxed mailing_as_owner
 }
 
 @test "qalter changes resources, files and the hold" {
