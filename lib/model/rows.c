@@ -27,7 +27,7 @@ const struct field root_fields[] = {
 	NUMBER(pending_offers), FADING(history.used), FADING(history.longest_wait),
 	NUMBER(history.usual_length), TEXT(resources[0]), TEXT(resources[1]), TEXT(resources[2]),
 	TEXT(resources[3]), TEXT(resources[4]), TEXT(resources[5]), TEXT(resources[6]),
-	TEXT(resources[7]), TEXT(config), NUMBER(config_time), NUMBER(forgot_at), NUMBER(queue_stamp), { 0 }
+	TEXT(resources[7]), TEXT(config), NUMBER(config_time), NUMBER(forgot_at), { 0 }
 };
 #undef ROW
 

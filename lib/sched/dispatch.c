@@ -125,17 +125,16 @@ start(struct planner *p, struct candidate *candidate, uint32_t position)
 static void
 start_next(struct planner *p, struct candidate *candidate)
 {
-	const struct state *state = p->state;
-	uint32_t position = task_next_waiting(state, candidate->job, candidate->position);
+	uint32_t position = task_next_waiting(p->state, candidate->job, candidate->position);
+	/* A twin is out of turn if the start of an earlier one was void. */
+	bool done = position == candidate->job->tasks || start(p, candidate, position);
 
-	if ((candidate->served = !start(p, candidate, position) || --candidate->ready == 0))
+	if ((candidate->served = !done || --candidate->ready == 0))
 		return;
 	if (candidate->job->tasks > 1)
 		candidate->position = position + 1;
 	else
-		do
-			candidate->job = state_job(state, candidate->job->next_live);
-		while (candidate->job->waiting == 0);
+		candidate->job++;
 }
 
 static void

@@ -105,7 +105,7 @@ plan_explain(
 		return p->now;
 	}
 	candidate_init(&candidate, p, job);
-	candidate.forecast.length = FOREVER;
+	candidate.forecast.length = candidate.limit;
 	if (!quota_allows(p, &candidate, why))
 		return 0;
 	explain_room(p, &candidate, why);

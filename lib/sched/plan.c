@@ -1,12 +1,10 @@
-/* A pass from beginning to end: who is waiting, and the records that come of it. */
+/* A pass from beginning to end: its steps, and the records that come of them. */
 #include "model/share.h"
 #include "sched/liveness.h"
 #include "sched/planner.h"
 
 /* Order and backfill change with time alone, so cores that stand idle are looked at again. */
 #define SECOND_LOOK (10 * MINUTE)
-/* Jobs were submitted together if what lies between them is this small a part of their wait. */
-#define TOGETHER 16
 
 static struct planner *
 planner_new(const struct state *state)
@@ -33,6 +31,7 @@ plan_free(struct plan *plan)
 		free(p->rules.queues);
 		free(p->accounts);
 		free(p->refusals);
+		free(p->backlog.twins);
 		free(p->candidates);
 		free(p->order);
 		free(p->rivals);
@@ -123,122 +122,6 @@ judge_silence(struct planner *p, const usec_t *silence)
 		}
 }
 
-enum restraint
-job_restraint(const struct planner *p, const struct job *job)
-{
-	enum readiness after = job->after ? job_dependencies(p->state, job, NULL) : AFTER_MET;
-
-	if (job->held)
-		return HELD;
-	if (after != AFTER_MET)
-		return after == AFTER_NEVER ? DOOMED : DEPENDENT;
-	if (job->begin > p->now)
-		return NOT_YET;
-	if (p->logins.lacking)
-		return NO_LOGIN;
-	return job->throttle != 0 && job->active >= job->throttle ? THROTTLED : UNRESTRAINED;
-}
-
-void
-candidate_init(struct candidate *candidate, const struct planner *p, const struct job *job)
-{
-	int64_t priority = (int64_t)job->priority + p->rules.queues[job->queue].priority;
-
-	*candidate = (struct candidate){ .job = job,
-		.since = MIN(MAX(job->queued, job->begin), p->now),
-		.limit = job->limit,
-		.user = job->user,
-		.cores = job->cores,
-		.ready = job->throttle ? MIN(job->waiting, job->throttle - job->active)
-				       : job->waiting,
-		.priority = MAX(MIN(priority, INT32_MAX / 4), INT32_MIN / 4) };
-}
-
-static void
-abort_job(struct planner *p, const struct job *job)
-{
-	struct buf why = { 0 };
-
-	job_dependencies(p->state, job, &why);
-	plan_add(p,
-		(struct record){ .type = RECORD_ABORT,
-			.job = job->id,
-			.cites = job->stamp,
-			.reason = buf_keep(&why, &p->pool) });
-}
-
-static bool
-belongs_with(const struct planner *p, const struct candidate *candidate, const struct job *job)
-{
-	const struct job *first = candidate->job;
-
-	return job->request == first->request && job->user == first->user &&
-		job->limit == first->limit && job->queue == first->queue &&
-		job->priority == first->priority && job->tasks + first->tasks == 2 && !job->held &&
-		job->after == 0 && job->begin == 0 && job->queued >= candidate->since &&
-		job->queued - candidate->since <= (p->now - candidate->since) / TOGETHER;
-}
-
-static void
-gather_jobs(struct planner *p)
-{
-	struct candidate *last = NULL;
-
-	EACH_LIVE_JOB (job, p->state) {
-		enum restraint restraint;
-
-		p->elastic |= job->active > 0 && job->offers != OFFERS_NONE;
-		if (job->waiting == 0)
-			continue;
-		if (last != NULL && belongs_with(p, last, job)) {
-			last->ready++;
-			continue;
-		}
-		last = NULL;
-		if ((restraint = job_restraint(p, job)) == UNRESTRAINED)
-			candidate_init(last = &p->candidates[p->candidate_count++], p, job);
-		else if (restraint == NOT_YET)
-			plan_wake(p, job->begin);
-		else if (restraint == DOOMED)
-			abort_job(p, job);
-	}
-}
-
-static void
-gather_requests(struct planner *p)
-{
-	EACH_LIVE_RUN (run, p->state) {
-		const struct change *request = run_request(p->state, run);
-		struct candidate *growth = &p->candidates[p->candidate_count];
-
-		if (request == NULL || !run_going(run))
-			continue;
-		candidate_init(growth, p, state_job(p->state, run->job));
-		growth->run = run;
-		growth->ready = 1;
-		growth->since = MIN(request->made, p->now);
-		growth->cores = request->count;
-		if (growth->limit != 0)
-			growth->limit = MAX(run->started + growth->limit - p->now, 1);
-		p->candidate_count++;
-	}
-}
-
-static void
-gather(struct planner *p)
-{
-	size_t most = (size_t)p->state->root.live_jobs.count + p->state->root.live_runs.count;
-
-	if (most > p->capacity) {
-		p->capacity = most + most / 2;
-		p->candidates = xreallocarray(p->candidates, p->capacity, sizeof *p->candidates);
-		p->order = xreallocarray(p->order, p->capacity, sizeof *p->order);
-	}
-	gather_jobs(p);
-	if (state_change_count(p->state) > 0)
-		gather_requests(p);
-}
-
 static void
 record_booking(struct planner *p, const struct booking *booking)
 {
@@ -268,7 +151,7 @@ plan(struct plan *plan, const struct state *state, const struct observations *se
 	p = plan->planner;
 	if (seen != NULL && seen->silence != NULL)
 		judge_silence(p, seen->silence);
-	gather(p);
+	candidates_gather(p);
 	dispatch(p, p->elastic);
 	if (p->elastic)
 		offers_expire(p);

@@ -1,5 +1,5 @@
 /*
- * What the parts of a pass share. A pass gathers the candidates (plan.c), ranks them (order.c)
+ * What the parts of a pass share. A pass gathers the candidates (gather.c), ranks them (order.c)
  * and serves them in turn (dispatch.c) within their limits (quota.c). The first that must wait
  * get reservations (reserve.c). Last, elastic jobs give way or take what is left (elastic.c).
  */
@@ -32,6 +32,17 @@ struct candidate {
 	uint32_t ready, position; /* tasks yet to start, and where in the job the next is sought */
 	struct forecast forecast; /* unless it is overdue */
 	bool overdue, served;     /* served once it can get nothing more from this pass */
+};
+
+/* The jobs with waiting tasks, in order of arrival. */
+struct backlog {
+	struct twins {
+		row_t first, last;
+	} * twins;
+	size_t count;
+	row_t rows;     /* of the jobs that have been looked at */
+	uint64_t stamp; /* of the state then */
+	bool offers;    /* some job may take them */
 };
 
 /* Amounts held at once, or the most that may be. */
@@ -112,7 +123,8 @@ struct planner {
 	struct account *accounts;
 	struct refusal *refusals;
 	uint32_t account_count, refusal_count;
-	size_t capacity; /* of candidates and order */
+	struct backlog backlog;
+	size_t capacity; /* of that, and of candidates and order */
 	struct known_forecast {
 		uint64_t runs;
 		usec_t limit;
@@ -161,11 +173,14 @@ end_of(usec_t start, usec_t limit)
 	return limit ? start + limit : FOREVER;
 }
 
-/* plan.c */
+/* gather.c */
 enum restraint { UNRESTRAINED, HELD, NOT_YET, DEPENDENT, DOOMED, THROTTLED, NO_LOGIN };
 
 enum restraint job_restraint(const struct planner *p, const struct job *job);
 void candidate_init(struct candidate *candidate, const struct planner *p, const struct job *job);
+void candidates_gather(struct planner *p);
+
+/* plan.c */
 void plan_add(struct planner *p, struct record record);
 void plan_wake(struct planner *p, usec_t when);
 const char *shares_text(struct planner *p, const struct placement *placement);

@@ -4,6 +4,7 @@
 /* Levels of release. Only the first has a time for its key. */
 enum { AT_LIMIT, UNLIMITED_EARLIER, UNLIMITED_LATER };
 
+#define SLICES 64
 #define FIRST_EPOCH HOUR
 /* Where nobody knows when room will come, a short job may risk this part of the wait so far. */
 #define RISKED_PART 4
@@ -165,6 +166,35 @@ list_releases(struct planner *p, const struct candidate *candidate, struct view 
 				p, &b->placement.shares[i], p->now, b->candidate->limit, epoch);
 }
 
+/* Spares the sorting of those that must all be gone before there could be cores enough. */
+static void
+skip_ahead(struct planner *p, const struct candidate *candidate)
+{
+	struct releases *r = &p->releases;
+	uint64_t cores[SLICES] = { 0 }, sum = view_free_cores(r->view);
+	usec_t span = 1, certain = p->now;
+	size_t kept = 0;
+	int shift;
+
+	for (size_t i = 0; i < r->count; i++)
+		if (r->order[i].level == AT_LIMIT)
+			span = MAX(span, r->order[i].key - p->now);
+	shift = 64 - __builtin_clzll(span / SLICES | 1);
+	/* The end of an exclusive share frees more than its own cores. */
+	for (size_t i = 0; i < r->count; i++)
+		if (r->order[i].level == AT_LIMIT)
+			cores[(r->order[i].key - p->now) >> shift] +=
+				r->shares[i]->exclusive ? candidate->cores : r->shares[i]->cores;
+	for (int slice = 0; slice < SLICES && (sum += cores[slice]) < candidate->cores; slice++)
+		certain += (usec_t)1 << shift;
+	for (size_t i = 0; i < r->count; i++)
+		if (r->order[i].level == AT_LIMIT && r->order[i].key < certain)
+			view_give(r->view, r->shares[i]);
+		else
+			r->order[kept++] = r->order[i];
+	r->count = r->unsorted = kept;
+}
+
 void
 nodes_fence(const struct planner *p, struct view *view, unsigned bits, bool closed)
 {
@@ -234,6 +264,7 @@ reserve(struct planner *p, const struct candidate *candidate)
 	view = p->reservations[p->reservation_count].view;
 	list_releases(p, candidate, view);
 	nodes_fence(p, view, earlier, true);
+	skip_ahead(p, candidate);
 	if (releases_search(p, candidate, &ask, true))
 		reservation_make(p, candidate, &ask);
 	nodes_fence(p, view, earlier, false);

@@ -11,6 +11,8 @@
 #define SWF_JOBS_MAX 10000000
 #define SWF_QUEUES_MAX 1000
 
+enum { SWF_FAILED, SWF_DONE, SWF_CANCELLED = 5 };
+
 /* What is unknown is negative. */
 struct swf_job {
 	usec_t submit, wait, run, estimate, cpu_time;
