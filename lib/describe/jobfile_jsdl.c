@@ -133,7 +133,7 @@ mount_point(struct reading *reading, const struct element *at, const char *name)
 	while (at->parent != NULL && !same(at->name.text, "JobDescription"))
 		at = at->parent;
 	if ((at = child_named(at, "Resources")) != NULL)
-		EACH_CHILD(system, at)
+		for (const struct element *system = at->first; system != NULL; system = system->next)
 		{
 			const char *its = element_attribute(system, "name");
 			const struct element *mount = child_named(system, "MountPoint");
@@ -228,7 +228,7 @@ read_hosts(struct reading *reading, const struct element *at, const char *option
 {
 	struct words hosts = { 0 };
 
-	EACH_CHILD(host, at)
+	for (const struct element *host = at->first; host != NULL; host = host->next)
 	words_add(&hosts, reading->pool, element_word(host, reading->pool));
 	if (hosts.count == 0)
 		return 0;
@@ -325,7 +325,7 @@ static int
 read_children(struct reading *reading, const struct element *at, const char *unused)
 {
 	(void)unused;
-	EACH_CHILD(child, at)
+	for (const struct element *child = at->first; child != NULL; child = child->next)
 	if (element_read(reading, child) == -1)
 		return -1;
 	return 0;

@@ -14,9 +14,6 @@ struct element {
 	struct element *parent, *first, *last, *next;
 };
 
-#define EACH_CHILD(child, of) \
-	for (const struct element *(child) = (of)->first; (child) != NULL; (child) = (child)->next)
-
 /* The tree lives in the pool. A DOCTYPE is refused, so there is no entity to fetch or expand. */
 const struct element *xml_parse(struct pool *pool, const char *file, const struct buf *text,
 	unsigned depth_max, struct error *e);

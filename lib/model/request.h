@@ -8,7 +8,8 @@
 
 #define TERMS_MAX 256
 #define BATCHES_MAX (TERMS_MAX + 2)
-#define AMOUNT_MAX 100000000 /* of chunks, cores or processes, in a whole request */
+#define AMOUNT_MAX 100000000 /* of chunks or cores, in a whole request */
+#define PROCESSES_MAX 1000000
 
 /* A label that a node must have, or an amount of a site-defined resource. */
 struct need {

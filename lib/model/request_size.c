@@ -120,15 +120,21 @@ least_nodes(const struct request *request)
 	return request->arrangement == ARRANGE_SCATTER ? chunks : 1;
 }
 
-static uint64_t
-least_cores(const struct request *request)
+struct totals {
+	uint64_t cores, ranks;
+};
+
+static struct totals
+least_totals(const struct request *request)
 {
 	struct batch batches[BATCHES_MAX];
-	uint64_t cores = 0;
+	struct totals totals = { 0 };
 
-	for (size_t i = request_batches(request, least_nodes(request), 0, batches); i-- > 0;)
-		cores += (uint64_t)batches[i].count * batches[i].cores;
-	return cores;
+	for (size_t i = request_batches(request, least_nodes(request), 0, batches); i-- > 0;) {
+		totals.cores += (uint64_t)batches[i].count * batches[i].cores;
+		totals.ranks += (uint64_t)batches[i].count * batches[i].ranks;
+	}
+	return totals;
 }
 
 struct request_size
@@ -136,7 +142,7 @@ request_size(const struct request *request)
 {
 	uint32_t nodes = least_nodes(request);
 
-	return (struct request_size){ least_cores(request), nodes, MAX(nodes, request->max_nodes) };
+	return (struct request_size){ least_totals(request).cores, nodes, MAX(nodes, request->max_nodes) };
 }
 
 static int
@@ -201,8 +207,7 @@ processes_check(const struct request *request, struct error *e)
 	if (request->arrangement == ARRANGE_PACK)
 		room = bounded(room, request->topology.per_machine);
 	if (request->by_node && request->terms->count > processes)
-		return error_set(e, "%u processes cannot be spread over %u nodes", processes,
-			request->terms->count);
+		return error_set(e, "%u nodes need a process each, but --processes is %u", request->terms->count, processes);
 	return chunks > 0 && room < processes ? too_many(request, chunks, room, e) : 0;
 }
 
@@ -234,6 +239,7 @@ int
 request_settle(struct request *request, struct error *e)
 {
 	uint64_t chunks = 0;
+	struct totals totals;
 
 	if (request->term_count == 0)
 		return error_set(e, "the request selects nothing");
@@ -246,8 +252,10 @@ request_settle(struct request *request, struct error *e)
 	}
 	if (request->topology.processes > 0 && processes_check(request, e) == -1)
 		return -1;
-	if (chunks > AMOUNT_MAX || least_cores(request) > AMOUNT_MAX)
-		return error_set(
-			e, "the request is for more than the limit of %d cores", AMOUNT_MAX);
+	totals = least_totals(request);
+	if (chunks > AMOUNT_MAX || totals.cores > AMOUNT_MAX)
+		return error_set(e, "the request is for more than the limit of %d cores", AMOUNT_MAX);
+	if (totals.ranks > PROCESSES_MAX)
+		return error_set(e, "the request is for more than the limit of %d processes", PROCESSES_MAX);
 	return 0;
 }

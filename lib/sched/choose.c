@@ -200,7 +200,7 @@ span_extend(struct span *span, uint32_t chosen, uint32_t sets, int64_t lacking)
 
 		for (uint32_t j = 0; j < sets - chosen; j++)
 			most += span->candidates[i + j].holds;
-		if (most < lacking)
+		if (most < lacking && sets < span->count)
 			break;
 		span->chosen[chosen] = i;
 		if (span_extend(span, chosen + 1, sets, lacking - span->candidates[i].holds))

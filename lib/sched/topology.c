@@ -318,6 +318,8 @@ topology_spread(const struct state *state, const struct topology *topology, stru
 			share->ranks = MIN(share->ranks, processes);
 		room += share->ranks;
 	}
+	if ((processes > 0 ? processes : room) > PROCESSES_MAX)
+		return error_set(e, "more than the limit of %d processes", PROCESSES_MAX);
 	if (room < MAX(processes, 1))
 		return step_too_large(topology, shares, count, room, e);
 	if (processes > 0 && evenly)
