@@ -1,3 +1,4 @@
+# shellcheck disable=SC2154 # try sets id, pset and nodes
 # Scenarios drawn from the documented and tested behaviour of OpenPBS's placement sets.
 # Where creel means to differ, a comment says so.
 load helpers
@@ -99,7 +100,7 @@ two_fabrics() { nodes 'a[1-3] 8 32gb ib=A' 'b[1-4] 8 32gb ib=B' 'e[1-2] 8 32gb';
 }
 
 @test "sets are cut from the queue's own nodes" {
-	YAML="queues: [{name: q, nodes: 'n[1-3]'}, {name: rest}]"
+	export YAML="queues: [{name: q, nodes: 'n[1-3]'}, {name: rest}]"
 	nodes 'n[1-2] 4 16gb sw=A' 'n3 4 16gb sw=B' 'n[4-7] 4 16gb sw=A'
 	key sw && flags
 	starts 'sw=A n1,n2' 2:ncpus=1 scatter

@@ -1,3 +1,4 @@
+# shellcheck disable=SC2154 # try sets id, pset and nodes
 load helpers
 load describe
 load placement

@@ -133,8 +133,8 @@ mount_point(struct reading *reading, const struct element *at, const char *name)
 	while (at->parent != NULL && !same(at->name.text, "JobDescription"))
 		at = at->parent;
 	if ((at = child_named(at, "Resources")) != NULL)
-		for (const struct element *system = at->first; system != NULL; system = system->next)
-		{
+		for (const struct element *system = at->first; system != NULL;
+			system = system->next) {
 			const char *its = element_attribute(system, "name");
 			const struct element *mount = child_named(system, "MountPoint");
 
@@ -229,7 +229,7 @@ read_hosts(struct reading *reading, const struct element *at, const char *option
 	struct words hosts = { 0 };
 
 	for (const struct element *host = at->first; host != NULL; host = host->next)
-	words_add(&hosts, reading->pool, element_word(host, reading->pool));
+		words_add(&hosts, reading->pool, element_word(host, reading->pool));
 	if (hosts.count == 0)
 		return 0;
 	return reading_set(reading, &at->name, option,
@@ -326,8 +326,8 @@ read_children(struct reading *reading, const struct element *at, const char *unu
 {
 	(void)unused;
 	for (const struct element *child = at->first; child != NULL; child = child->next)
-	if (element_read(reading, child) == -1)
-		return -1;
+		if (element_read(reading, child) == -1)
+			return -1;
 	return 0;
 }
 

@@ -142,7 +142,8 @@ request_size(const struct request *request)
 {
 	uint32_t nodes = least_nodes(request);
 
-	return (struct request_size){ least_totals(request).cores, nodes, MAX(nodes, request->max_nodes) };
+	return (struct request_size){ least_totals(request).cores, nodes,
+		MAX(nodes, request->max_nodes) };
 }
 
 static int
@@ -207,7 +208,8 @@ processes_check(const struct request *request, struct error *e)
 	if (request->arrangement == ARRANGE_PACK)
 		room = bounded(room, request->topology.per_machine);
 	if (request->by_node && request->terms->count > processes)
-		return error_set(e, "%u nodes need a process each, but --processes is %u", request->terms->count, processes);
+		return error_set(e, "%u nodes need a process each, but --processes is %u",
+			request->terms->count, processes);
 	return chunks > 0 && room < processes ? too_many(request, chunks, room, e) : 0;
 }
 
@@ -254,8 +256,10 @@ request_settle(struct request *request, struct error *e)
 		return -1;
 	totals = least_totals(request);
 	if (chunks > AMOUNT_MAX || totals.cores > AMOUNT_MAX)
-		return error_set(e, "the request is for more than the limit of %d cores", AMOUNT_MAX);
+		return error_set(
+			e, "the request is for more than the limit of %d cores", AMOUNT_MAX);
 	if (totals.ranks > PROCESSES_MAX)
-		return error_set(e, "the request is for more than the limit of %d processes", PROCESSES_MAX);
+		return error_set(
+			e, "the request is for more than the limit of %d processes", PROCESSES_MAX);
 	return 0;
 }
