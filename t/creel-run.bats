@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016,SC2154 # ranks' shells expand the quoted text; run sets stderr
 load helpers
+load describe
 load launch
 load terminal
 
@@ -97,7 +98,8 @@ two_nodes() {
 @test "standard input goes to rank 0 alone, byte for byte" {
 	two_nodes
 	head -c 3000000 /dev/urandom >data
-	step -n 4 cat <data | cmp - data
+	step -n 4 cat <data >copy
+	cmp data copy
 	equal "$(yes | step -n 1 head -n 1)" y
 	equal "$(step -n 1 wc -c <&-)" 0
 	step -n 1 --input data -o copy.%j cat
@@ -332,4 +334,10 @@ two_nodes() {
 	equal "$output" n2
 	run -255 batch -- creel-rsh n2 true
 	contains "$output" "n2 is not one of the job's nodes"
+}
+
+@test "the manual's examples run" {
+	cluster --nodes 2 --cores 2
+	SHELL=/bin/sh run -0 examples creel-run.1
+	contains "$output" "3: n2"
 }

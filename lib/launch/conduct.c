@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "base/units.h"
+#include "launch/arrange.h"
 #include "launch/conduct.h"
 #include "launch/door.h"
 #include "launch/fence.h"
@@ -24,7 +25,8 @@ struct conductor {
 	struct fences fences;
 	bool *gone;    /* for each rank */
 	bool *mourned; /* for each link: its closing has been dealt with */
-	uint32_t left;
+	bool *excused; /* for each host: the job has given it up */
+	uint32_t left, excused_count;
 	int status;
 	bool stopping, awaiting_taken, deaf[2];
 	usec_t signalled, patience_ends, next_look, arrivals_end;
@@ -74,28 +76,35 @@ going_on(const struct run *run)
 	return run != NULL && run_going(run);
 }
 
-/* Ranks on a node that the job has given up end with it, and that is no failure. */
 static bool
 released(struct conductor *c, uint32_t host)
 {
 	const struct run *run = current_run(c);
-	const struct state *state = &c->spool->state;
-	const struct node *node = node_find(state, c->step->nodes.word[host]);
+	struct error ignored;
 
-	return c->step->nodes.count > 1 && going_on(run) &&
-		run_share(state, run, node_row(state, node)) == NULL;
+	return going_on(run) &&
+		share_on_node(&c->spool->state, run, c->step->nodes.word[host], &ignored) == NULL;
+}
+
+/* Ranks on a node that the job gives up end with it. That is a failure only if none are left. */
+static bool
+excused(struct conductor *c, uint32_t host)
+{
+	if (c->excused[host] || !released(c, host))
+		return c->excused[host];
+	console_say(
+		c->console, "%s has left the job, which ends its ranks", c->step->nodes.word[host]);
+	if (++c->excused_count == c->step->nodes.count)
+		stop(c, 128 + SIGTERM);
+	return c->excused[host] = true;
 }
 
 static void
 report(struct conductor *c, uint32_t rank, int status, const char *why, size_t length)
 {
-	/* Nothing need be said of a plain exit status, or of a signal that the user sent. */
-	bool evident =
-		(c->step->size == 1 && status <= 128 && !(c->step->flags & STEP_KEEP_GOING) &&
-			strncmp(why, "exited with ", MIN(length, strlen("exited with "))) == 0) ||
-		(c->console->ended_by != 0 && status == 128 + c->console->ended_by);
+	bool by_user = c->console->ended_by != 0 && status == 128 + c->console->ended_by;
 
-	if (!c->stopping && !evident)
+	if (!c->stopping && !by_user)
 		console_say(c->console, "rank %u on %s %.*s", rank,
 			c->step->nodes.word[c->step->ranks[rank].host], (int)length, why);
 }
@@ -107,7 +116,7 @@ rank_ended(struct conductor *c, const struct frame *frame)
 		return;
 	c->gone[frame->rank] = true;
 	c->left--;
-	if (c->stopping || frame->value == 0 || released(c, c->step->ranks[frame->rank].host))
+	if (c->stopping || frame->value == 0 || excused(c, c->step->ranks[frame->rank].host))
 		return;
 	if (c->status == 0)
 		c->status = frame->value;
@@ -130,7 +139,7 @@ host_lost(struct conductor *c, uint32_t host, const char *why)
 			c->gone[rank] = true;
 			c->left--;
 		}
-	if (c->left == before || c->stopping || released(c, host))
+	if (c->left == before || c->stopping || excused(c, host))
 		return;
 	if (c->console->ended_by == 0)
 		console_say(c->console, "%s %s", c->step->nodes.word[host], why);
@@ -178,10 +187,13 @@ pass_on_ending(struct conductor *c, int signal)
 		stop(c, 128 + signal);
 }
 
-static void
+/* Returns whether there were any. */
+static bool
 hear_signals(struct conductor *c)
 {
-	for (int signal; (signal = console_signal(c->console)) != 0;)
+	bool any = false;
+
+	for (int signal; (signal = console_signal(c->console)) != 0; any = true)
 		if (signal_ends(signal)) {
 			pass_on_ending(c, signal);
 		} else if (signal == SIGWINCH) {
@@ -197,28 +209,38 @@ hear_signals(struct conductor *c)
 		} else {
 			broadcast(c, FRAME_SIGNAL, signal);
 		}
+	return any;
 }
 
-/* A slow reader holds the whole step back, but not its signals. */
+/* A slow reader holds the ranks back, but neither signals nor hosts that have yet to connect. */
+static void
+bide(struct conductor *c, int stream)
+{
+	struct pollfd fds[DOOR_POLLS];
+
+	door_poll(&c->door, fds);
+	poll(fds, DOOR_POLLS, 0);
+	door_serve(&c->door, fds, c->step, c->links, c->link_count);
+	if (!hear_signals(c) && clock_steady() >= c->patience_ends) {
+		c->deaf[stream - 1] = true;
+		stop(c, 128 + c->console->ended_by);
+	}
+}
+
 static void
 deliver(struct conductor *c, int stream, const char *bytes, size_t length)
 {
 	for (size_t done = 0; done < length && !c->deaf[stream - 1];) {
 		ssize_t written = console_write(c->console, stream, bytes + done, length - done);
+		bool unwanted = written == -1 && errno == EPIPE;
 
+		if (written == -1 && !unwanted)
+			console_say(c->console, "cannot write the output: %s", strerror(errno));
 		if (written == -1) {
-			bool unwanted = errno == EPIPE;
-
-			if (!unwanted)
-				console_say(
-					c->console, "cannot write the output: %s", strerror(errno));
 			c->deaf[stream - 1] = true;
 			stop(c, unwanted ? 128 + SIGPIPE : 1);
 		} else if (written == 0) {
-			bool stalled = clock_steady() >= c->patience_ends;
-
-			hear_signals(c);
-			c->deaf[stream - 1] = stalled;
+			bide(c, stream);
 		}
 		done += MAX(written, 0);
 	}
@@ -260,12 +282,12 @@ hear_hosts(struct conductor *c, const struct pollfd *fds)
 
 	for (size_t i = 0; i < c->link_count; i++)
 		link_serve(&c->links[i], fds[i].revents);
-	for (size_t i = 0; i < c->step->nodes.count; i++) {
+	for (size_t i = 0; i < c->step->nodes.count; i++)
 		while (link_next(&c->links[i], &frame))
 			hear_frame(c, i, &frame);
+	for (size_t i = 0; i < c->step->nodes.count; i++)
 		if (c->links[i].closed && !c->mourned[i])
 			host_lost(c, i, "was lost, with its ranks");
-	}
 	while (link_next(&c->links[c->step->nodes.count], &frame))
 		if (frame.type == FRAME_SIGNAL)
 			broadcast(c, FRAME_SIGNAL, frame.value);
@@ -333,9 +355,7 @@ turn(struct conductor *c, struct pollfd *fds)
 		fds[POLL_LINKS + i] = link_poll(&c->links[i]);
 	}
 	poll(fds, POLL_LINKS + c->link_count,
-		background || c->door.fd != -1 || (c->stopping && c->left > 0)
-			? LOOK_PERIOD / MILLISECOND
-			: -1);
+		background || c->door.fd != -1 ? LOOK_PERIOD / MILLISECOND : -1);
 	if (fds[POLL_SIGNALS].revents != 0)
 		hear_signals(c);
 	if (fds[POLL_INPUT].revents != 0 && !console_in_background(c->console))
@@ -377,6 +397,7 @@ step_conduct(struct spool *spool, struct step *step, struct console *console, st
 	TAILQ_INIT(&c.fences);
 	c.gone = pool_alloc(&step->pool, step->size, sizeof *c.gone);
 	c.mourned = pool_alloc(&step->pool, c.link_count, sizeof *c.mourned);
+	c.excused = pool_alloc(&step->pool, c.link_count, sizeof *c.excused);
 	c.links = pool_alloc(&step->pool, c.link_count, sizeof *c.links);
 	for (size_t i = 0; i < c.link_count; i++)
 		c.links[i] = (struct link){ -1,

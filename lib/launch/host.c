@@ -142,7 +142,9 @@ judge(struct host *host, struct local_rank *rank, int how)
 	if (WIFSIGNALED(how)) {
 		why = pool_printf(&pool, "was killed by %s", signal_text(WTERMSIG(how)).text);
 	} else if (status != 0 && rank->wiring != WIRING_FINALIZED) {
-		why = pool_printf(&pool, "exited with status %u", status);
+		/* The status of a rank that is alone speaks for itself. */
+		if (host->step.size > 1 || (host->step.flags & STEP_KEEP_GOING))
+			why = pool_printf(&pool, "exited with status %u", status);
 	} else if (rank->wiring == WIRING_JOINED) {
 		why = "exited without finalizing";
 		status = 1;

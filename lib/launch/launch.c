@@ -176,8 +176,8 @@ launch_on(struct spool *spool, uint64_t run, const struct words *nodes, struct w
 			layout.ranks[i].node = share->node;
 	}
 	if (status == 0)
-		status = step_populate(
-			&step, spool, &layout, &(struct programs){ .commands = command, .count = 1 }, e);
+		status = step_populate(&step, spool, &layout,
+			&(struct programs){ .commands = command, .count = 1 }, e);
 	if (status == 0)
 		status = step_conduct(spool, &step, console, e);
 	step_free(&step);

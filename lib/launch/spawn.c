@@ -117,8 +117,9 @@ set_limits(const struct step *step)
 		struct rlimit limit;
 
 		getrlimit(step_limits[i], &limit);
-		limit.rlim_cur = step->limits[i] == INT64_MAX ? limit.rlim_max
-							      : MIN(step->limits[i], limit.rlim_max);
+		limit.rlim_cur = step->limits[i] == INT64_MAX
+			? limit.rlim_max
+			: MIN(step->limits[i], limit.rlim_max);
 		setrlimit(step_limits[i], &limit);
 	}
 }
