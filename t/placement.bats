@@ -25,6 +25,7 @@ load placement
 	run -0 creel-submit --dry-run --select 1000:ncpus=4+2000:ncpus=3 -- true
 	contains "$output" n1000
 	never 'not for all at once' 1000:ncpus=7+1:ncpus=4
+	never 'not for all at once' '300:host=n[1-800]+300:host=n[1-800]:ncpus=2+300:host=n[1-800]:ncpus=3' scatter
 }
 
 @test "each term can have a group of its own" {

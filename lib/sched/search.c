@@ -2,7 +2,8 @@
  * The exact search for unlike chunks. It walks a table of nodes by kinds, filling each cell with
  * as many chunks as fit, and steps back to take fewer when the nodes that are left cannot hold
  * the rest. What remains to be placed on reaching a node is all that matters from there on, so
- * a dead end is remembered by that, and never entered twice.
+ * a dead end is remembered by that, and never entered twice. Scattered chunks need no such walk:
+ * giving each a node is a matching, found by moving chunks aside.
  */
 #include "sched/placer.h"
 
@@ -11,12 +12,14 @@ enum { DEAD_ENDS = 1 << 15, CELLS_MAX = 1 << 23 };
 struct column {
 	const struct kind *kind;
 	uint32_t left;
-	uint64_t supply; /* how many of its chunks all nodes hold */
-	uint64_t weight; /* in the hash of what remains */
+	uint64_t supply;   /* how many of its chunks all nodes hold */
+	uint32_t next_row; /* of a matching: those before it are taken, or do not suit */
+	uint64_t weight;   /* in the hash of what remains */
 };
 
 struct row {
 	uint32_t node;
+	struct cell *matched;
 	struct amounts room;
 	double beyond[CHUNKS + 1]; /* the room on this node and those after it */
 };
@@ -62,7 +65,8 @@ rows_make(struct search *search, const uint32_t *nodes, uint32_t count)
 		struct row *row = &search->rows[search->height];
 		bool useful = false;
 
-		if (!trial_room(search->trial, row->node = nodes[i], &row->room))
+		*row = (struct row){ .node = nodes[i] };
+		if (!trial_room(search->trial, row->node, &row->room))
 			continue;
 		for (struct column *at = search->columns; at < search->columns + search->width;
 			at++) {
@@ -203,6 +207,50 @@ walk(struct search *search)
 	return onward;
 }
 
+static bool
+suits(const struct search *search, uint32_t row, uint32_t kind)
+{
+	return trial_holds(search->trial, search->columns[kind].kind, search->rows[row].node,
+		       &search->rows[row].room) > 0;
+}
+
+/* Finds a node for one more chunk of a kind: an unused one, or one whose chunk can move on. */
+static bool
+match_one(struct search *search, uint32_t kind, bool *asked)
+{
+	uint32_t *next = &search->columns[kind].next_row, row;
+
+	asked[kind] = true;
+	while (*next < search->height &&
+		(search->rows[*next].matched || !suits(search, *next, kind)))
+		++*next;
+	for (row = *next < search->height ? *next : 0; row < search->height; row++) {
+		struct cell *cells = &search->cells[row * search->width],
+			    *held = search->rows[row].matched;
+
+		if (row != *next &&
+			(held == NULL || asked[held - cells] || !suits(search, row, kind) ||
+				!match_one(search, held - cells, asked)))
+			continue;
+		if (held != NULL)
+			held->taken = 0;
+		cells[kind].taken = 1;
+		search->rows[row].matched = &cells[kind];
+		return true;
+	}
+	return false;
+}
+
+static bool
+match(struct search *search)
+{
+	for (uint32_t kind = 0; kind < search->width; kind++)
+		for (uint32_t left = search->columns[kind].left; left > 0; left--)
+			if (!match_one(search, kind, (bool[BATCHES_MAX]){ 0 }))
+				return false;
+	return true;
+}
+
 bool
 trial_search(
 	struct trial *trial, const struct demand *demand, const uint32_t *nodes, uint32_t count)
@@ -211,8 +259,8 @@ trial_search(
 	bool found;
 
 	for (uint32_t k = 0; k < search.width; k++)
-		search.columns[k] = (struct column){ &demand->kinds[k], demand->kinds[k].count, 0,
-			scramble(k) };
+		search.columns[k] = (struct column){ &demand->kinds[k], demand->kinds[k].count,
+			.weight = scramble(k) };
 	found = search.width > 0 && rows_make(&search, nodes, count);
 	if (found && (uint64_t)search.height * search.width > CELLS_MAX) {
 		trial->gave_up = true;
@@ -220,7 +268,7 @@ trial_search(
 	}
 	if (found) {
 		cells_make(&search);
-		found = walk(&search);
+		found = trial->scatter ? match(&search) : walk(&search);
 	}
 	for (uint32_t at = 0; found && at < search.height * search.width; at++) {
 		const struct kind *kind = search.columns[at % search.width].kind;
