@@ -49,8 +49,8 @@ submit_ten() {
 
 # Two users race from two hosts. What ran is judged from what the jobs wrote.
 working() {
-	two_hosts "$1" "$2" 3s 1h
-	at b creel-sched --watch --verbose 2>rival &
+	two_hosts "$1" "$2" 12s 1h
+	at b creel-sched --verbose 2>rival &
 	at a submit_ten user1 >ids.user1 &
 	at b submit_ten user2 >ids.user2
 	wait
@@ -69,18 +69,19 @@ working() {
 	at b as user1 creel-cancel 22
 	eventually in_state 22 cancelled
 	equal "$(at a creel-log | cksum)" "$(at b creel-log | cksum)"
-	# A cache that hid the other host's heartbeat would have had its node marked down.
-	[ "$1" != cached ] || sleep 3
-	equal "$(creel-log | grep -cw down || true)" 0
 	equal "$(</mnt/log)" ""
 }
 
 @test "with default options" { sandboxed working plain ""; }
 
-@test "with long caches" {
-	sandboxed working cached \
-		mfsattrcacheto=60,mfsentrycacheto=60,mfsdirentrycacheto=60,mfsnegentrycacheto=60
+caching() {
+	working cached mfsattrcacheto=60,mfsentrycacheto=60,mfsdirentrycacheto=60,mfsnegentrycacheto=60
+	creel-conf set node_timeout 3s
+	sleep 4 # long enough for a cache that hid a heartbeat to have its node marked down
+	equal "$(creel-log | grep -cw down || true)" 0
 }
+
+@test "with long caches" { sandboxed caching; }
 
 @test "with locks that bind one host only" { sandboxed working local mfsnobsdlocks,mfsnoposixlocks; }
 

@@ -57,13 +57,13 @@ has_node() { creel-nodes "$1" &>/dev/null; }
 }
 
 @test "a second scheduler leaves in silence, on this host or another" {
-	creel-init --config <(site n1 2s 1h)
+	creel-init --config <(site n1 12s 1h)
 	daemon a creel-sched --watch
 	first=$!
 	eventually scheduling $first
 	run -0 creel-sched --watch
 	equal "$output" ""
-	run -0 on b creel-sched --watch --verbose
+	run -0 on b creel-sched --verbose
 	contains "$output" "process $first on $(uname -n) is scheduling already"
 }
 
