@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/error.h"
 
@@ -69,5 +70,14 @@ common_option(int option, const char *help)
 		point_to_help();
 	exit(finish(EXIT_DONE));
 }
+
+#ifdef __SANITIZE_ADDRESS__
+/* The leak check must trace the process, which the kernel forbids once it has changed user. */
+int
+__lsan_is_turned_off(void)
+{
+	return geteuid() != getuid();
+}
+#endif
 
 #endif

@@ -8,6 +8,15 @@ struct copy {
 	row_t *rows[STORES]; /* for each old row, its new one; 0 if it is dropped */
 };
 
+static size_t
+row_count(const struct state *state, enum store_name store)
+{
+	for (const struct row_kind *kind = row_kinds; kind->name != NULL; kind++)
+		if (kind->store == store)
+			return state->stores[store].size / kind->size;
+	return 0;
+}
+
 static void
 texts_copy(const struct copy *copy, const struct field *fields, void *row)
 {
@@ -128,18 +137,16 @@ apply_forget(const struct act *act)
 {
 	struct state new;
 	struct copy copy = { .old = act->state, .new = &new };
-	const struct row_kind *kind;
 
 	state_init(&new);
 	new.root = act->state->root;
 	new.root.site_stamp = act->number;
 	new.root.forgot_at = act->record->at;
 	texts_copy(&copy, root_fields, &new.root);
-	for (kind = row_kinds; kind->name != NULL; kind++)
-		copy.rows[kind->store] = xcalloc(
-			act->state->stores[kind->store].size / kind->size + 1, sizeof(row_t));
+	for (size_t i = 0; i < STORES; i++)
+		copy.rows[i] = xcalloc(row_count(act->state, i) + 1, sizeof(row_t));
 	choose(&copy, act->record->when);
-	for (kind = row_kinds; kind->name != NULL; kind++)
+	for (const struct row_kind *kind = row_kinds; kind->name != NULL; kind++)
 		rows_copy(&copy, kind);
 	jobs_renumber(&copy);
 	runs_renumber(&copy);

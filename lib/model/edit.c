@@ -53,17 +53,17 @@ slot_set(struct state *state, const struct job *job, uint32_t position, row_t sl
 
 /* Jobs and runs have their live ones on a list each, linked in the same way. */
 #define SET_LIVE(type, list) \
-	void type##_set_live(struct state *state, const struct type *type, bool live) \
+	void type##_set_live(struct state *state, const struct type *(row), bool live) \
 	{ \
-		row_t self = type##_row(state, type); \
-		row_t previous = live ? (list).last : (type)->previous_live; \
-		row_t next = live ? 0 : (type)->next_live; \
+		row_t self = type##_row(state, row); \
+		row_t previous = live ? (list).last : (row)->previous_live; \
+		row_t next = live ? 0 : (row)->next_live; \
 		*(previous ? &edit_##type(state, state_##type(state, previous))->next_live \
 			   : &(list).first) = live ? self : next; \
 		*(next ? &edit_##type(state, state_##type(state, next))->previous_live \
 		       : &(list).last) = live ? self : previous; \
-		edit_##type(state, type)->previous_live = live ? previous : 0; \
-		edit_##type(state, type)->next_live = 0; \
+		edit_##type(state, row)->previous_live = live ? previous : 0; \
+		edit_##type(state, row)->next_live = 0; \
 		(list).count += live ? 1 : -1; \
 	}
 

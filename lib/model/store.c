@@ -7,15 +7,20 @@ static void
 grow(struct store *store, size_t needed)
 {
 	size_t capacity = roundup(MAX(needed, store->capacity * 2), STORE_PAGE);
-	struct store larger = { xcalloc(capacity, 1), store->size, capacity, false,
-		xcalloc(capacity / STORE_PAGE, sizeof(bool)) };
+	bool *changed = xcalloc(capacity / STORE_PAGE, sizeof *changed);
+	char *bytes = xcalloc(capacity, 1);
 
 	if (store->size > 0) {
-		memcpy(larger.bytes, store->bytes, store->size);
-		memcpy(larger.changed, store->changed, store->capacity / STORE_PAGE * sizeof(bool));
+		memcpy(bytes, store->bytes, store->size);
+		memcpy(changed, store->changed, store->capacity / STORE_PAGE * sizeof *changed);
 	}
-	store_free(store);
-	*store = larger;
+	if (!store->borrowed)
+		free(store->bytes);
+	free(store->changed);
+	store->bytes = bytes;
+	store->changed = changed;
+	store->capacity = capacity;
+	store->borrowed = false;
 }
 
 void *
