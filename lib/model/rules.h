@@ -64,8 +64,8 @@ row_t hash_push(struct state *state, const row_t *entry, row_t row);
 /* Makes the chains of struct hashes in a state that has none. */
 void hashes_build(struct state *state);
 void slot_set(struct state *state, const struct job *job, uint32_t position, row_t slot);
-void job_set_live(struct state *state, const struct job *job, bool live);
-void run_set_live(struct state *state, const struct run *run, bool live);
+void job_set_live(struct state *state, const struct job *row, bool live);
+void run_set_live(struct state *state, const struct run *row, bool live);
 struct user *edit_user_of(struct state *state, const struct job *job);
 
 /* holding.c: what runs hold. */
