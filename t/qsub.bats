@@ -1,8 +1,8 @@
 # shellcheck disable=SC2016 # single quotes leave variables to the job's shell
 load helpers
-load describe
 load hosts
 load sandbox
+load describe # last, since hosts has a site of its own
 
 setup() {
 	common_setup
