@@ -28,7 +28,7 @@ unescape(char *text)
 	const char *letter;
 
 	for (const char *from = text; (*text = *from++) != '\0'; text++)
-		if (*text == '\\' && (letter = memchr(letters, *from, strlen(letters))) != NULL) {
+		if (*text == '\\' && *from != '\0' && (letter = strchr(letters, *from)) != NULL) {
 			*text = special[letter - letters];
 			from++;
 		}
@@ -189,7 +189,11 @@ fold_order(struct logbook *book, enum entry_kind kind, const int64_t *value, con
 		book->go = true;
 		break;
 	case ENTRY_ERRAND:
-		*PUSH(book->chores, book->chore_count) = (struct chore){ value[0], value[1], text };
+		/* A daemon that was stopped while its successor ordered this may do so again. */
+		if ((uint64_t)value[0] > book->last_errand)
+			*PUSH(book->chores, book->chore_count) =
+				(struct chore){ value[0], value[1], text };
+		book->last_errand = MAX(book->last_errand, (uint64_t)value[0]);
 		break;
 	default:
 		fold_stop(book, value, text);

@@ -81,6 +81,7 @@ struct logbook {
 		const char *token;
 	} * chores;
 	size_t chore_count, chores_done;
+	uint64_t last_errand;
 
 	bool go, exited, ending, done;
 	pid_t command;

@@ -50,9 +50,7 @@ static void
 order_errands(struct buf *out, const struct tenancy *tenancy, const struct host *host,
 	const struct state *state, const struct run *run)
 {
-	const struct logbook *book = &tenancy->book;
-	uint64_t known = book->chore_count > 0 ? book->chores[book->chore_count - 1].record
-					       : tenancy->joined;
+	uint64_t known = MAX(tenancy->book.last_errand, tenancy->joined);
 	const struct errand **fresh = NULL;
 	size_t count = 0;
 

@@ -182,12 +182,12 @@ instruct(struct tenancy *tenancy, const struct host *host, const struct spool *s
 
 /* The node cannot take the run, and no shepherd has ever seen it. */
 static void
-turn_away(struct tenancy *tenancy, const struct state *state, const struct error *why)
+turn_away(struct logbook *book, const struct state *state, const struct share *share,
+	const struct error *why)
 {
-	const struct job *job = state_job(state, state_run(state, tenancy->share->run)->job);
-	struct logbook *book = &tenancy->book;
+	const struct job *job = state_job(state, state_run(state, share->run)->job);
 
-	book->leads = share_leads(state, tenancy->share);
+	book->leads = share_leads(state, share);
 	logbook_fold(book,
 		(struct entry){ ENTRY_STOP, .value = { job->each_node ? JOB_FAILED : JOB_QUEUED },
 			.text = why->text });
@@ -211,10 +211,10 @@ give_shepherd(struct tenancy *tenancy, struct crew *crew, const struct host *hos
 	tenancy->starts++;
 	if ((tenancy->hand = crew_take(crew, host, spool, book->uid)).pid == 0)
 		return;
-	if (book->shepherds == 0 && !book->ending &&
+	if (book->shepherds == 0 && !book->ending && tenancy->share != NULL &&
 		scratch_create(book->scratch, tenancy->hand.spare, state,
 			state_run(state, tenancy->share->run), &e) == -1) {
-		turn_away(tenancy, state, &e);
+		turn_away(book, state, tenancy->share, &e);
 		hand_dismiss(&tenancy->hand);
 	} else {
 		hand_assign(&tenancy->hand, fd);
@@ -225,18 +225,19 @@ static void
 admit(struct tenancy *tenancy, struct crew *crew, const struct host *host, struct spool *spool)
 {
 	int fd = open_logbook(tenancy, host, O_CREAT | O_EXCL);
+	const struct share *share = tenancy->share;
 	struct buf orders = { 0 };
 	struct error e;
 
 	if (fd != -1 && flock(fd, LOCK_EX | LOCK_NB) == 0) {
-		heading_format(&orders, host, &spool->state, tenancy->share);
+		heading_format(&orders, host, &spool->state, share);
 		instruct(tenancy, host, spool, fd, &orders);
 	}
 	if (tenancy->book.headed && !tenancy->behind) {
 		give_shepherd(tenancy, crew, host, spool, fd);
 	} else if (host_current(host)) {
 		error_write(&e, error_errno(), "cannot write to the state directory");
-		turn_away(tenancy, &spool->state, &e);
+		turn_away(&tenancy->book, &spool->state, share, &e);
 	}
 	close_quietly(fd);
 }

@@ -18,7 +18,8 @@ count_call(void)
 	const char *victim = getenv("CUT_NAME"), *at = getenv("CUT_AT");
 	char name[16] = "";
 
-	prctl(PR_GET_NAME, name);
+	/* Not the function, which a sanitizer that is still starting would intercept. */
+	syscall(SYS_prctl, PR_GET_NAME, name);
 	if (victim != NULL && at != NULL && strcmp(name, victim) == 0 &&
 		++calls == strtol(at, NULL, 10) &&
 		syscall(SYS_mkdirat, AT_FDCWD, getenv("CUT_MARK"), 0700) == 0)
