@@ -1,0 +1,140 @@
+#!/bin/bash
+# creel beside tuned Slurm, task-spooler and the floor, on one node of 2 slots, or of 16.
+# shellcheck disable=SC2317 # functions are called by name
+. "${0%/*}/common.bash"
+
+QUEUE=${QUEUE:-10000} JOBS=500 TASKS=2000
+mkdir floor
+mkfifo started
+
+say() { printf '%s\t%s\t%s\n' "$system" "$1" "$2"; }
+resident() { ps -o rss= -p "$1" | awk '{ sum += $1 } END { printf "%.1f", sum / 1024 }'; }
+
+# Each system defines SUBMIT, ATTACHED and the functions that these call.
+latencies() {
+	say "Submit to start, ms" "$(timer -p 30ms -f started 31 "${START[@]}" sh -c 'echo >started')"
+	say "Submit and wait, ms" "$(timer -p 30ms 31 "${ATTACHED[@]}" true)"
+}
+
+one_by_one() { timer $JOBS "${SUBMIT[@]}" && drain; }
+
+# The floor is timed in turn with the submits, since a disk's speed drifts.
+submits() {
+	local times
+	read -ra times < <(timer 201 "${SUBMIT[@]}" , floor floor)
+	say "$1" "${times[0]}"
+	[ "$system" != creel ] || system=floor say "$1" "${times[1]}"
+}
+
+long_queue() {
+	say "Memory idle, MiB" "$(resident "$(daemons)")"
+	block_slots
+	submits "Submit, 0 waiting, ms"
+	timer $((QUEUE - 201)) "${SUBMIT[@]}" >/dev/null
+	submits "Submit, $QUEUE waiting, ms"
+	say "Memory, $QUEUE waiting, MiB" "$(resident "$(daemons)")"
+	say "List $QUEUE, ms" "$(timer 11 "${LIST[@]}")"
+	say "Show one, ms" "$(timer -i $((QUEUE / 2)) 101 "${SHOW[@]}" {})"
+	say "Cancel one, ms" "$(timer -i $((QUEUE / 2)) 101 "${CANCEL[@]}" {})"
+	say "Backfill pass, ms" "$(pass_time)"
+	say "Cancel $QUEUE, ms" "$(timer 1 "${CANCEL_ALL[@]}")"
+}
+
+measure_creel() {
+	system=creel
+	SUBMIT=(creel-submit -t 10m -o /dev/null -- true) START=(creel-submit -o /dev/null --)
+	ATTACHED=(creel-submit --wait -o /dev/null --)
+	LIST=(creel-stat) SHOW=(creel-stat) CANCEL=(creel-cancel) CANCEL_ALL=(creel-cancel --all)
+	drain() { creel-wait --all; }
+	daemons() { creel-local status -H -o pid | paste -sd,; }
+	block_slots() { creel-submit -c 2 -t 1h -o /dev/null -- sleep 1h >/dev/null; }
+	pass_time() { timer 11 creel-sched --dry-run; }
+	array() { commands | creel-submit --each-line --wait -o /dev/null; }
+	new_cluster --cores 2
+	latencies
+	say "$JOBS jobs one by one, /s" "$(rate $JOBS one_by_one)"
+	say "Array of $TASKS, 2 slots, /s" "$(rate $TASKS array)"
+	new_cluster --cores 16
+	say "Array of $TASKS, 16 slots, /s" "$(rate $TASKS array)"
+	new_cluster --cores 2
+	long_queue
+	new_cluster --cores 2 --no-sched
+	submits "Submit, 0 waiting, no pass, ms"
+	timer $((QUEUE - 201)) "${SUBMIT[@]}" >/dev/null
+	submits "Submit, $QUEUE waiting, no pass, ms"
+	stop_cluster
+}
+
+measure_slurm() {
+	system=Slurm
+	SUBMIT=(sbatch -t 10 -o /dev/null --wrap true) START=(srun) ATTACHED=(srun)
+	LIST=(squeue) SHOW=(squeue -j) CANCEL=(scancel) CANCEL_ALL=(scancel -u root)
+	drain() { while [ -n "$(squeue -h)" ]; do sleep 0.05; done; }
+	daemons() { pgrep -d, 'slurmctld|slurmd|munged|slurmscriptd'; }
+	block_slots() { sbatch -Q -c 2 -t 60 -o /dev/null --wrap 'sleep 1h'; }
+	pass_time() { sdiag | awk '/^Backfilling/ { on = 1 } on && /Mean cycle/ { print $3 / 1000; exit }'; }
+	array() { sbatch -Q --array 1-$TASKS -t 10 -o /dev/null --wrap true && drain; }
+	case $1 in
+	short) latencies && say "$JOBS jobs one by one, /s" "$(rate $JOBS one_by_one)" ;;
+	long) long_queue ;;
+	*) say "Array of $TASKS, $1 slots, /s" "$(rate $TASKS array)" ;;
+	esac
+}
+
+measure_spooler() {
+	system=task-spooler
+	export TS_SOCKET=$work/ts.socket TMPDIR=$work
+	SUBMIT=(tsp -n true)
+	drain() { while tsp | grep -qE 'queued|running'; do sleep 0.005; done; }
+	array() { timer $TASKS "${SUBMIT[@]}" && drain; }
+	tsp -S 2
+	say "$JOBS jobs one by one, /s" "$(rate $JOBS one_by_one)"
+	say "Array of $TASKS, 2 slots, /s" "$(rate $TASKS array)"
+	tsp -S 16
+	say "Array of $TASKS, 16 slots, /s" "$(rate $TASKS array)"
+	tsp -K
+}
+
+commands() { awk "BEGIN { for (i = 0; i < $TASKS; i++) print \"true\" }"; }
+with_xargs() { commands | xargs -n 1 -P "$1" sh -c; }
+
+measure_floor() {
+	system=floor
+	say "Show one, ms" "$(timer 201 floor)"
+	say "Cancel one, ms" "$(timer 201 floor floor)"
+	say "Array of $TASKS, 2 slots, /s" "$(rate $TASKS with_xargs 2)"
+	say "Array of $TASKS, 16 slots, /s" "$(rate $TASKS with_xargs 16)"
+}
+
+{
+	measure_creel
+	measure_floor
+	if command -v tsp >/dev/null; then
+		(measure_spooler)
+	else
+		echo "task-spooler is not installed, and was not measured" >&2
+	fi
+	if [ -n "${SLURM_SANDBOX-}" ]; then
+		export -f say resident latencies one_by_one submits long_queue measure_slurm seconds rate
+		export QUEUE JOBS TASKS
+		for part in short:2 2:2 16:16 long:2; do
+			in_slurm "--cores ${part#*:}" bash -ec "measure_slurm ${part%:*}"
+		done
+	else
+		echo "SLURM_SANDBOX is not set, so Slurm was not measured" >&2
+	fi
+} >figures
+
+awk -F '\t' '
+	!($2 in seen) { seen[$2]; rows[count++] = $2 }
+	{ figure[$1, $2] = $3 }
+	END {
+		layout = "%-36s %8s %8s %8s %13s %8s\n"
+		printf layout, "", "creel", "Slurm", "gain", "task-spooler", "floor"
+		for (i = 0; i < count; i++) {
+			own = figure["creel", row = rows[i]]
+			slurm = figure["Slurm", row]
+			gain = slurm == "" ? "" : sprintf("%.1fx", row ~ /\/s$/ ? own / slurm : slurm / own)
+			printf layout, row, own, slurm, gain, figure["task-spooler", row], figure["floor", row]
+		}
+	}' figures
