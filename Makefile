@@ -4,6 +4,9 @@ PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
+DOCDIR ?= $(DATADIR)/doc/creel
+BASHDIR ?= $(DATADIR)/bash-completion/completions
+ZSHDIR ?= $(DATADIR)/zsh/site-functions
 SYSCONFDIR ?= /etc
 CFLAGS ?= -O2 -g
 BUILD ?= build
@@ -60,15 +63,77 @@ $(BUILD)/layout.h: $(sort $(wildcard lib/model/*.[ch])) lib/base/coreset.h lib/s
 	@mkdir -p $(@D)
 	@{ $(CC) -dumpmachine; cat $^; } | cksum | sed 's/\([0-9]*\).*/#define LAYOUT "\1"/' >$@
 
-install: all
-	install -d $(DESTDIR)$(BINDIR) $(DESTDIR)$(DATADIR)/creel
-	install -m 755 $(PROGRAMS) $(DESTDIR)$(BINDIR)
-	install -m 644 conf/* $(DESTDIR)$(DATADIR)/creel
-	for page in $(MANUAL); do \
-		install -D -m 644 -t $(DESTDIR)$(MANDIR)/man$${page##*.} $$page || exit; \
-	done
+COMMANDS = $(notdir $(PROGRAMS))
+CREEL_COMMANDS = $(filter creel%,$(COMMANDS))
+PBS_COMMANDS = $(filter-out creel%,$(COMMANDS))
+PBS_MANUAL = $(filter $(PBS_COMMANDS:%=man/%.1),$(MANUAL))
+OWN = $(DESTDIR)$(DATADIR)/creel
+HELPER = $(DESTDIR)$(BINDIR)/creel-append
 
-# These three first install the packages that they need. Plain make installs nothing.
+# $(call install_commands,COMMANDS,PAGES)
+define install_commands
+install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(BASHDIR)" "$(DESTDIR)$(ZSHDIR)"
+install -m 755 $(1:%=$(BUILD)/bin/%) "$(DESTDIR)$(BINDIR)"
+for command in $(1); do \
+	ln -sfr "$(OWN)/completions/creel.bash" "$(DESTDIR)$(BASHDIR)/$$command" || exit; \
+done
+for page in $(2); do \
+	install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man$${page##*.}" $$page || exit; \
+done
+endef
+
+install: install-creel install-pbs
+
+install-creel: all
+	install -D -m 644 -t "$(OWN)" conf/*
+	install -D -m 644 -t "$(OWN)/completions" share/completions/creel.*
+	install -D -m 755 -t "$(OWN)/completions" share/completions/*.sh
+	install -D -m 644 -t "$(OWN)/snakemake" share/snakemake/*.yaml
+	install -D -m 755 -t "$(OWN)/snakemake" share/snakemake/*.sh
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" README share/LICENSE share/CHANGELOG
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/examples" share/examples/*
+	$(call install_commands,$(filter-out creel-append,$(CREEL_COMMANDS)),\
+		$(filter-out $(PBS_MANUAL),$(MANUAL)))
+	ln -sfr "$(OWN)/completions/creel.zsh" "$(DESTDIR)$(ZSHDIR)/_creel"
+# creel-init --shared may have made the old one setuid, and users must go on submitting.
+	install -m 755 $(BUILD)/bin/creel-append "$(HELPER).new"
+	[ ! -u "$(HELPER)" ] || { chown --reference="$(HELPER)" "$(HELPER).new" && \
+		chmod --reference="$(HELPER)" "$(HELPER).new"; }
+	mv -f "$(HELPER).new" "$(HELPER)"
+
+install-pbs: all
+	$(call install_commands,$(PBS_COMMANDS),$(PBS_MANUAL))
+	printf '#compdef %s\n_creel\n' '$(PBS_COMMANDS)' | \
+		install -m 644 /dev/stdin "$(DESTDIR)$(ZSHDIR)/_creel_pbs"
+
+# The PBS names go only if install-pbs put them there: they may be a real PBS's.
+INSTALLED = $(patsubst bin/%.c,%,$(wildcard bin/creel*.c)) \
+	$(shell [ -e "$(DESTDIR)$(ZSHDIR)/_creel_pbs" ] && echo $(PBS_COMMANDS))
+
+uninstall:
+	for command in $(INSTALLED); do \
+		rm -f "$(DESTDIR)$(BINDIR)/$$command" "$(DESTDIR)$(BASHDIR)/$$command" \
+			"$(DESTDIR)$(MANDIR)/man1/$$command.1" || exit; \
+	done
+	for page in $(notdir $(filter-out $(PBS_MANUAL),$(MANUAL))); do \
+		rm -f "$(DESTDIR)$(MANDIR)/man$${page##*.}/$$page" || exit; \
+	done
+	rm -f "$(DESTDIR)$(ZSHDIR)/_creel" "$(DESTDIR)$(ZSHDIR)/_creel_pbs"
+	rm -rf "$(OWN)" "$(DESTDIR)$(DOCDIR)"
+
+RELEASE = creel-$(VERSION)
+
+dist:
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/$(RELEASE).tar.gz --transform 's,^,$(RELEASE)/,S' --sort=name \
+		--owner=0 --group=0 --numeric-owner --mode=go=rX --exclude-backups \
+		Makefile README bin conf lib man share t .ci .clang-format .clang-tidy .gitignore
+
+# deb, demo, bench and the tests first install the packages that they need. Plain make does not.
+deb: dist
+	@sh share/packages.sh build deb
+	@sh share/debian/build.sh $(VERSION) $(BUILD)
+
 demo:
 	@sh share/packages.sh build
 	@$(MAKE) -s -j$(JOBS) all
@@ -91,8 +156,27 @@ test-sanitized:
 		TESTS='$(or $(TESTS),$(filter-out %-model.bats,$(wildcard t/*.bats)))' \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
+CLIENTS = $(or $(TESTS),$(wildcard t/clients/*.bats))
+
+# Snakemake and Cylc are Debian's. Dask and Parsl come from conda-forge.
+test-clients: $(if $(filter %/dask.bats %/parsl.bats,$(CLIENTS)),$(BUILD)/clients/ready)
+	@sh share/packages.sh build clients $(if $(filter %/cylc.bats,$(CLIENTS)),cylc)
+	@$(MAKE) -s -j$(JOBS) all
+	@BUILD="$(abspath $(BUILD))" BATS_TEST_TIMEOUT=600 bash t/run.sh $(CLIENTS)
+
+$(BUILD)/clients/ready: t/clients/environment.yml
+	@command -v micromamba >/dev/null || { echo "These tests need micromamba." >&2; exit 1; }
+	micromamba create -q -y -p "$(abspath $(@D))" -f $<
+	@touch $@
+
+test-packages: deb
+	@sh share/packages.sh packages
+	@$(MAKE) -s -j$(JOBS) all
+	@BUILD="$(abspath $(BUILD))" BATS_TEST_TIMEOUT=1800 bash t/run.sh t/packages/*.bats
+
 C_FILES = $(wildcard bin/*.[ch] lib/*/*.[ch] t/*/*.[ch] share/examples/*.c)
-SHELL_FILES = $(wildcard t/*.bats t/*.bash t/*.sh t/*/*.bats t/*/*.bash t/*/*.sh share/*.sh share/*/*.sh .ci/run)
+SHELL_FILES = $(wildcard t/*.bats t/*.bash t/*.sh t/*/*.bats t/*/*.bash t/*/*.sh share/*.sh share/*/*.sh \
+	share/*/*.bash share/debian/*.p* .ci/run)
 FILES ?= $(C_FILES)
 
 format:
@@ -110,7 +194,8 @@ lint-c: $(BUILD)/layout.h
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all test-programs demo test bench test-sanitized install format lint lint-c clean
+.PHONY: all test-programs demo test bench test-sanitized test-clients test-packages \
+	install install-creel install-pbs uninstall dist deb format lint lint-c clean
 .SECONDARY:
 .SUFFIXES:
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# usage: packages.sh build|test|lint|network|bench ...
+# usage: packages.sh build|test|lint|network|bench|clients|cylc|deb|packages ...
 # Installs the Debian or Ubuntu packages that these need. Elsewhere it lists them.
 set -eu
 
@@ -7,11 +7,15 @@ packages_for() {
 	case $1 in
 	build) echo gcc libc6-dev make pkg-config libbsd-dev libconfuse-dev libyaml-dev \
 		libxxhash-dev libjansson-dev libexpat1-dev libhwloc-dev libpmix-dev ;;
-	test) echo bats spin jq procps bsdutils util-linux iproute2 strace libxml2-utils \
+	test) echo bats spin jq procps bsdutils util-linux iproute2 strace libxml2-utils zsh \
 		openmpi-bin libopenmpi-dev mpich libmpich-dev ;;
 	lint) echo clang-format clang-tidy shellcheck mandoc ;;
 	network) echo moosefs-master moosefs-chunkserver moosefs-client fuse3 ;;
 	bench) echo strace xz-utils ;;
+	clients) echo bats util-linux iproute2 snakemake ;;
+	cylc) echo cylc-flow rsync ;;
+	deb) echo build-essential debhelper ;;
+	packages) echo bats iproute2 lintian git clang ;;
 	*) echo "packages.sh: no such group: $1" >&2 && exit 2 ;;
 	esac
 }

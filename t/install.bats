@@ -50,6 +50,28 @@ pass_until_done() { creel-sched && in_state "$1" "done"; }
 	done
 }
 
+make_here() { make -s -C "$ROOT" -o all BUILD="$BUILD" PREFIX="$PWD/my prefix" "$@"; }
+
+@test "installing again keeps creel-append setuid, and uninstall leaves nothing" {
+	make_here install
+	[ ! -u "my prefix/bin/creel-append" ]
+	[ -s "my prefix/share/doc/creel/LICENSE" ]
+	equal "$(find "my prefix" -xtype l)" ""
+	chmod 4555 "my prefix/bin/creel-append"
+	make_here install
+	equal "$(stat -c %a "my prefix/bin/creel-append")" 4555
+	make_here uninstall
+	equal "$(find "my prefix" ! -type d)" ""
+}
+
+@test "install-creel and uninstall leave a real PBS alone" {
+	install -D /dev/null "my prefix/bin/qsub"
+	install -D /dev/null "my prefix/share/man/man1/qsub.1"
+	make_here install-creel
+	make_here uninstall
+	equal "$(find "my prefix" ! -type d -printf '%f %s\n' | sort | xargs)" "qsub 0 qsub.1 0"
+}
+
 @test "the demo does its work and leaves nothing" {
 	mkdir scratch
 	TMPDIR=$PWD/scratch run -0 bash "$ROOT/share/demo.sh" 3>&-
