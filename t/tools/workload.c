@@ -46,13 +46,16 @@ invent(struct job *jobs, long count, long processors)
 	for (long i = 0; i < count;) {
 		long user = log_uniform(1, USERS);
 		struct habit habit = habits[user][lrand48() % HABITS];
-		long burst = drand48() < 0.01 ? log_uniform(1, fmin(500, 2 * processors / habit.size)) : 1;
+		long burst = drand48() < 0.01
+			? log_uniform(1, fmin(500, 2 * processors / habit.size))
+			: 1;
 
 		for (double gap = -log(1 - drand48()); burst-- > 0 && i < count; gap /= 2) {
 			double length = drand48() < 0.15 ? log_uniform(1, 60)
 							 : habit.length * log_uniform(0.5, 2);
 
-			jobs[i] = (struct job){ gap, habit.size, habit.limit, fmin(length, habit.limit), user };
+			jobs[i] = (struct job){ gap, habit.size, habit.limit,
+				fmin(length, habit.limit), user };
 			work += (double)jobs[i].size * jobs[i].length;
 			i++;
 		}
@@ -79,9 +82,9 @@ main(int argc, char *argv[])
 		gaps += jobs[i].gap;
 	printf("; MaxProcs: %ld\n", processors);
 	for (const struct job *job = jobs; job < jobs + count; job++)
-		printf("%ld %.0f -1 %ld %ld -1 -1 %ld %ld -1 1 %ld -1 -1 -1 -1 -1 -1\n", job - jobs + 1,
-			now += job->gap * span / gaps, job->length, job->size, job->size, job->limit,
-			job->user);
+		printf("%ld %.0f -1 %ld %ld -1 -1 %ld %ld -1 1 %ld -1 -1 -1 -1 -1 -1\n",
+			job - jobs + 1, now += job->gap * span / gaps, job->length, job->size,
+			job->size, job->limit, job->user);
 	free(jobs);
 	return 0;
 }
