@@ -3,6 +3,9 @@
 
 #include "sched/planner.h"
 
+/* After so many refusals in a row, it is quicker to sift the rest than to take them in order. */
+#define FRUITLESS 128
+
 struct refusal *
 refusal_of(struct planner *p, const struct shape *shape)
 {
@@ -11,7 +14,7 @@ refusal_of(struct planner *p, const struct shape *shape)
 	while (p->refusal_count <= number)
 		PUSH(p->refusals, p->refusal_count)->pass = 0;
 	if (p->refusals[number].pass != p->pass)
-		p->refusals[number] = (struct refusal){ .pass = p->pass, .until = INT64_MAX };
+		p->refusals[number] = (struct refusal){ .pass = p->pass };
 	return &p->refusals[number];
 }
 
@@ -44,10 +47,14 @@ occupy(struct planner *p, const struct booking *booking, int sign)
 		for (size_t r = 0; r < p->reservation_count; r++)
 			if (booking->outlasted >> r & 1)
 				change(p->reservations[r].view, share);
-		if (p->beside_current >> booking->outlasted & 1)
-			change(p->beside[booking->outlasted], share);
+		/* Where it only borrows a reserved node, what is left beside that must be worked
+		 * out anew. */
+		for (unsigned set = 1; p->beside_current >> set != 0; set++)
+			if (set & p->needed[share->node] & ~booking->outlasted)
+				p->beside_current &= ~(1U << set);
+			else if (p->beside_current >> set & 1)
+				change(p->beside[set], share);
 	}
-	p->beside_current &= 1U << booking->outlasted;
 	quota_charge(p, candidate->job, &booking->placement, sign, candidate->run == NULL);
 }
 
@@ -64,26 +71,28 @@ placement_keep(struct planner *p, struct placement placement)
 
 /* What is free only dwindles in a pass, so a shape that was refused once is not asked again. */
 static bool
-find_room(struct planner *p, struct booking *booking)
+find_room(struct planner *p, const struct candidate *candidate, struct placement *placement)
 {
-	const struct candidate *candidate = booking->candidate;
-	struct refusal *refusal;
+	struct refusal own = { 0 }, *refusal = &own;
+	unsigned outlasted;
 	struct ask ask;
 
 	if (candidate->cores > view_free_cores(p->free))
 		return false;
-	booking->outlasted = reservations_outlasted(p, candidate);
+	outlasted = reservations_outlasted(p, candidate);
 	ask = candidate_ask(p, candidate);
-	refusal =
-		candidate->run == NULL ? refusal_of(p, ask.shape) : &(struct refusal){ .until = 0 };
-	if (candidate->run == NULL && ask.until >= refusal->until &&
-		(refusal->outlasted & ~booking->outlasted) == 0)
+	if (candidate->run == NULL)
+		refusal = refusal_of(p, ask.shape);
+	if (refusal->beside >> outlasted & 1 && ask.until >= refusal->until)
 		return false;
-	ask.view = reservations_view(p, booking->outlasted);
-	if (place(p->placer, &ask, &booking->placement))
+	ask.view = reservations_view(p, outlasted);
+	if (place(p->placer, &ask, placement))
 		return true;
-	refusal->outlasted = booking->outlasted;
+	if (ask.until != refusal->until)
+		refusal->beside = 0;
 	refusal->until = ask.until;
+	for (unsigned more = outlasted; more < COUNT(p->beside); more = (more + 1) | outlasted)
+		refusal->beside |= 1U << more;
 	return false;
 }
 
@@ -99,40 +108,38 @@ block(struct planner *p, const struct candidate *candidate)
 }
 
 static bool
-start(struct planner *p, struct candidate *candidate, uint32_t position)
+book(struct planner *p, const struct candidate *candidate, struct booking *booking)
 {
-	struct booking booking = {
-		.candidate = candidate, .job = candidate->job, .position = position
-	};
-
 	if (!quota_allows(p, candidate, NULL))
 		return false;
-	if (!find_room(p, &booking)) {
+	if (!find_room(p, candidate, &booking->placement)) {
 		block(p, candidate);
 		return false;
 	}
-	if (quota_shares(p, candidate->job, candidate->run, &booking.placement) <
-		booking.placement.count)
-		return false;
-	booking.placement = placement_keep(p, booking.placement);
-	occupy(p, &booking, 1);
-	*PUSH(p->bookings, p->booking_count) = booking;
-	account_of(p, candidate->user)->cores += booking.placement.cores;
-	p->last_served = candidate->user;
-	return true;
+	return quota_allows_placed(p, candidate, &booking->placement, NULL);
 }
 
 static void
 start_next(struct planner *p, struct candidate *candidate)
 {
-	uint32_t position = task_next_waiting(p->state, candidate->job, candidate->position);
-	/* A twin is out of turn if the start of an earlier one was void. */
-	bool done = position == candidate->job->tasks || start(p, candidate, position);
+	const struct job *job = candidate->job;
+	struct booking booking = { .candidate = candidate, .job = job };
 
-	if ((candidate->served = !done || --candidate->ready == 0))
+	/* A twin may have started before this one, whose own start was void. */
+	if (candidate->run != NULL || job->waiting > 0) {
+		if ((candidate->served = !book(p, candidate, &booking)))
+			return;
+		booking.position = task_next_waiting(p->state, job, candidate->position);
+		booking.outlasted = reservations_outlasted(p, candidate);
+		booking.placement = placement_keep(p, booking.placement);
+		occupy(p, &booking, 1);
+		order_served(p, &booking);
+		*PUSH(p->bookings, p->booking_count) = booking;
+	}
+	if ((candidate->served = --candidate->ready == 0))
 		return;
-	if (candidate->job->tasks > 1)
-		candidate->position = position + 1;
+	if (job->tasks > 1)
+		candidate->position = booking.position + 1;
 	else
 		candidate->job++;
 }
@@ -174,14 +181,18 @@ any_may_fit(const struct planner *p)
 }
 
 static void
-drop_hopeless(struct planner *p)
+drop_hopeless(struct planner *p, bool by_placing)
 {
 	uint64_t free_cores = view_free_cores(p->free);
 	size_t kept = 0;
 
-	for (size_t i = 0; i < p->unserved; i++)
-		if (may_fit(p, &p->candidates[p->order[i].index], free_cores))
+	for (size_t i = 0; i < p->unserved; i++) {
+		const struct candidate *candidate = &p->candidates[p->order[i].index];
+
+		if (may_fit(p, candidate, free_cores) &&
+			(!by_placing || find_room(p, candidate, NULL)))
 			p->order[kept++] = p->order[i];
+	}
 	heap_make(p->order, p->unserved = kept);
 }
 
@@ -197,6 +208,7 @@ only_starts_left(const struct planner *p)
 void
 dispatch(struct planner *p, bool thorough)
 {
+	size_t fruitless = 0;
 	bool dropped = false;
 
 	if (thorough ? p->candidate_count == 0 : !any_may_fit(p))
@@ -206,22 +218,22 @@ dispatch(struct planner *p, bool thorough)
 		view_idle(p->unreserved);
 		nodes_fence(p, p->unreserved, OUT_OF_USE, true);
 	}
-	while (p->unserved > 0) {
+	while (p->unserved > 0 && (view_free_cores(p->free) > 0 || (thorough && !dropped))) {
 		const struct candidate *first = &p->candidates[p->order[0].index];
-		bool reserved = p->reservation_count > 0;
+		size_t booked = p->booking_count;
 
-		if (view_free_cores(p->free) == 0 && (dropped || !thorough))
+		/* A reservation is dear, and of no consequence if nothing else could start. */
+		if (!thorough && first->cores > view_free_cores(p->free) &&
+			!(thorough = any_may_fit(p)))
 			return;
-		/* The first reservation is the dearest part of a pass, and often of no consequence.
-		 */
-		if (!thorough && !reserved && first->cores > view_free_cores(p->free)) {
-			if (!any_may_fit(p))
-				return;
-			thorough = true;
-		}
 		serve(p, &p->candidates[heap_pop(p->order, &p->unserved).index]);
-		if (!dropped && (dropped = only_starts_left(p)))
-			drop_hopeless(p);
+		fruitless = p->booking_count == booked ? fruitless + 1 : 0;
+		if (!dropped && (dropped = only_starts_left(p))) {
+			drop_hopeless(p, false);
+		} else if (dropped && fruitless > FRUITLESS + p->unserved / FRUITLESS) {
+			drop_hopeless(p, true);
+			fruitless = 0;
+		}
 	}
 }
 
@@ -256,8 +268,7 @@ dispatch_widen(struct planner *p)
 {
 	for (size_t i = 0; i < p->booking_count && view_free_cores(p->free) > 0; i++)
 		if (moldable(p, p->bookings[i].candidate)) {
-			/* What is free may be being gathered for a job that is still to be
-			 * reserved. */
+			/* What is free may be needed for a reservation. */
 			dispatch(p, true);
 			widen(p, &p->bookings[i]);
 		}

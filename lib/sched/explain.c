@@ -67,12 +67,16 @@ explain_room(struct planner *p, const struct candidate *candidate, struct buf *w
 	struct ask ask = candidate_ask(p, candidate);
 	struct refusal *refusal = refusal_of(p, ask.shape);
 	const struct reservation *in_way = p->reservations;
+	struct placement placement;
 
 	if (refusal->explanation == NULL || refusal->explained_until != ask.until)
 		refusal->explanation = shortage(p, &ask);
 	refusal->explained_until = ask.until;
 	buf_puts(why, refusal->explanation);
 	if (*refusal->explanation != '\0')
+		return;
+	if (p->rules.limited && place(p->placer, &ask, &placement) &&
+		!quota_allows_placed(p, candidate, &placement, why))
 		return;
 	if (p->reservation_count == 0) {
 		buf_puts(why, "waiting for its turn");

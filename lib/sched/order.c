@@ -82,8 +82,8 @@ rank(struct planner *p, uint32_t index, usec_t patience, uint64_t free_cores)
 	usec_t wait = p->now - candidate->since;
 	double cores = candidate->cores, ripeness, score;
 
-	if (candidate->run == NULL)
-		account->waiting_work += cores * candidate->ready * asked_time(candidate);
+	account->waiting_tasks += candidate->ready;
+	account->waiting_work += cores * candidate->ready * asked_time(candidate);
 	if ((candidate->overdue = wait >= patience))
 		return (struct ranked){ candidate->since,
 			wait >= p->rules.max_age ? INT32_MIN : -2 * candidate->priority - 1,
@@ -120,6 +120,17 @@ order_candidates(struct planner *p)
 	heap_make(p->order, p->unserved = p->candidate_count);
 	p->last_served = runs ? state_job(state, state_run(state, runs)->job)->user : UINT32_MAX;
 	p->ranked = true;
+}
+
+void
+order_served(struct planner *p, const struct booking *booking)
+{
+	const struct candidate *candidate = booking->candidate;
+	struct account *account = account_of(p, p->last_served = candidate->user);
+
+	account->cores += booking->placement.cores;
+	account->waiting_tasks--;
+	account->waiting_work -= candidate->cores * asked_time(candidate);
 }
 
 static void
@@ -159,8 +170,9 @@ order_rival(struct planner *p, const struct candidate *candidate)
 	if (p->rules.easy || candidate->user != p->last_served)
 		return NULL;
 	own = *account_of(p, candidate->user);
-	if ((longest = turn_length(p, candidate, own.waiting_work)) < asked_time(candidate) / FLOOD)
+	if (own.waiting_tasks < FLOOD)
 		return NULL;
+	longest = turn_length(p, candidate, own.waiting_work);
 	if (p->rival_count == 0)
 		find_rivals(p, candidate->user);
 	for (size_t i = 0; i < p->rival_count; i++) {

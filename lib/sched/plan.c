@@ -102,7 +102,7 @@ plan_glance(struct plan *plan, const struct state *state, usec_t now)
 	p->candidate_count = p->unserved = p->rival_count = p->asked_count = 0;
 	p->beside_current = 0;
 	p->starting = NULL;
-	p->booking_count = p->blocked_count = p->reservation_count = 0;
+	p->booking_count = p->blocked_count = p->reservation_count = p->searches = 0;
 	placer_sync(p->placer, state);
 	rules_refresh(&p->rules, state);
 	survey_nodes(p);

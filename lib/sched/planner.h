@@ -77,15 +77,15 @@ struct account {
 	uint64_t pass;
 	double used, handicap; /* core-milliseconds, and what they do to the user's rank */
 	double waiting_work;   /* core-microseconds asked for */
-	uint64_t cores;
+	uint64_t waiting_tasks, cores;
 	struct ranked best; /* of the user's candidates, once a turn is looked for */
 	bool has_best;
 };
 
-/* The last time in a pass that a shape did not fit. */
+/* What a pass has learnt of a shape. */
 struct refusal {
 	uint64_t pass;
-	unsigned outlasted;
+	unsigned beside; /* a bit for each set of reservations beside which it does not fit */
 	usec_t until;
 	bool unreservable;
 	const char *explanation;
@@ -159,7 +159,7 @@ struct planner {
 	const struct candidate *blocked[BLOCKED_MAX];
 	size_t blocked_count;
 	struct reservation reservations[RESERVATIONS_MAX];
-	size_t reservation_count;
+	size_t reservation_count, searches;
 	uint8_t *needed; /* for each node, a bit for each reservation on it, and those above */
 	struct releases releases;
 	const struct run **asked; /* to give up nodes */
@@ -188,6 +188,7 @@ const char *shares_text(struct planner *p, const struct placement *placement);
 /* order.c */
 struct account *account_of(struct planner *p, uint32_t user);
 void order_candidates(struct planner *p);
+void order_served(struct planner *p, const struct booking *booking);
 /* Another user's candidate that goes before this one for the sake of fairness, or NULL. */
 struct candidate *order_rival(struct planner *p, const struct candidate *candidate);
 
@@ -205,6 +206,9 @@ void rules_refresh(struct rules *rules, const struct state *state);
 void quota_count(struct planner *p);
 /* Whether the limits let the candidate start. If not, adds which one, unless why is NULL. */
 bool quota_allows(struct planner *p, const struct candidate *candidate, struct buf *why);
+/* Likewise once it is placed, which may take more cores than it asked for. */
+bool quota_allows_placed(struct planner *p, const struct candidate *candidate,
+	const struct placement *placement, struct buf *why);
 /* How many shares of the placement, from the first, they let the job add to what it holds. */
 uint32_t quota_shares(struct planner *p, const struct job *job, const struct run *run,
 	const struct placement *placement);

@@ -174,8 +174,8 @@ time_allowed(const struct queue_rules *queue, usec_t limit, struct buf *why)
 
 /* The first limit that leaves no room for the amounts, as scope * MEASURES + measure; or -1. */
 static int
-limit_exceeded(
-	struct planner *p, const struct job *job, const int64_t amounts[MEASURES], struct buf *why)
+limit_exceeded(struct planner *p, const struct job *job, const int64_t amounts[MEASURES],
+	bool alone_passes, struct buf *why)
 {
 	const struct queue_rules *queue = &p->rules.queues[job->queue];
 
@@ -183,7 +183,7 @@ limit_exceeded(
 		for (int measure = 0; measure < MEASURES; measure++) {
 			const struct tally *tally = tally_of(p, job, scope);
 
-			if (amounts[measure] == 0 ||
+			if (amounts[measure] == 0 || (alone_passes && tally->held[measure] == 0) ||
 				(tally->held[measure] + amounts[measure] <=
 						queue->most[scope][measure] &&
 					!tally->awaited[measure]))
@@ -195,6 +195,15 @@ limit_exceeded(
 			return scope * MEASURES + measure;
 		}
 	return -1;
+}
+
+/* An overdue job that is at a limit stops others, or they could keep it there for ever. */
+static bool
+limit_passed(struct planner *p, const struct candidate *candidate, int limit)
+{
+	if (limit != -1 && candidate->overdue)
+		tally_of(p, candidate->job, limit / MEASURES)->awaited[limit % MEASURES] = true;
+	return limit == -1;
 }
 
 static int64_t
@@ -213,7 +222,6 @@ quota_allows(struct planner *p, const struct candidate *candidate, struct buf *w
 	const struct job *job = candidate->job;
 	const struct queue_rules *queue = &p->rules.queues[job->queue];
 	int64_t amounts[MEASURES] = { candidate->run == NULL, candidate->cores };
-	int limit;
 
 	if (candidate->run == NULL) {
 		if (queue->most[OF_USER][GPUS_HELD] != INT64_MAX)
@@ -222,12 +230,22 @@ quota_allows(struct planner *p, const struct candidate *candidate, struct buf *w
 			!size_allowed(queue, amounts, job->min_nodes, why))
 			return false;
 	}
-	if ((limit = limit_exceeded(p, job, amounts, why)) == -1)
-		return true;
-	/* Or smaller jobs could keep it at the limit for ever. */
-	if (candidate->overdue)
-		tally_of(p, job, limit / MEASURES)->awaited[limit % MEASURES] = true;
-	return false;
+	return limit_passed(p, candidate, limit_exceeded(p, job, amounts, false, why));
+}
+
+/* A job that was admitted must be able to run, so it may exceed a limit all by itself. */
+bool
+quota_allows_placed(struct planner *p, const struct candidate *candidate,
+	const struct placement *placement, struct buf *why)
+{
+	int64_t amounts[MEASURES] = { 0 };
+
+	if (candidate->run != NULL)
+		return quota_shares(p, candidate->job, candidate->run, placement) ==
+			placement->count;
+	for (uint32_t i = 0; i < placement->count; i++)
+		amounts_add(amounts, &placement->shares[i]);
+	return limit_passed(p, candidate, limit_exceeded(p, candidate->job, amounts, true, why));
 }
 
 uint32_t
@@ -242,16 +260,27 @@ quota_shares(struct planner *p, const struct job *job, const struct run *run,
 		amounts_add(added, &placement->shares[count]);
 		if ((run ? run->node_count : 0) + count >= queue->max_nodes ||
 			(run ? run->cores : 0) + added[CORES_HELD] > queue->max_job_cores ||
-			limit_exceeded(p, job, added, NULL) != -1)
+			limit_exceeded(p, job, added, false, NULL) != -1)
 			break;
 	}
 	return count;
 }
 
+static int64_t
+smallest_node(const struct state *state, const bool *nodes)
+{
+	uint32_t least = UINT32_MAX;
+
+	for (uint32_t i = 0; i < state_node_count(state); i++)
+		if (nodes[i])
+			least = MIN(least, state_node(state, i)->has.cores);
+	return least == UINT32_MAX ? 0 : least;
+}
+
 /* Judges the ask as if its job, grown by it, were alone on an idle cluster. */
 static int
-admit(struct placer *placer, const struct ask *ask, const struct queue_rules *queue, usec_t limit,
-	struct error *e)
+admit(const struct state *state, struct placer *placer, const struct ask *ask,
+	const struct queue_rules *queue, usec_t limit, struct error *e)
 {
 	const struct request *request = shape_request(ask->shape);
 	struct request_size size = request_size(request);
@@ -266,6 +295,9 @@ admit(struct placer *placer, const struct ask *ask, const struct queue_rules *qu
 		amounts[CORES_HELD] = ask->run->cores + (int64_t)ask->least * MAX(term->cores, 1);
 		amounts[GPUS_HELD] = ask->run->gpus + (int64_t)ask->least * term->gpus;
 	}
+	if (request->exclusive)
+		amounts[CORES_HELD] = MAX(amounts[CORES_HELD],
+			size.min_nodes * smallest_node(state, queue_nodes(placer, queue->name)));
 	if ((ask->run == NULL && !time_allowed(queue, limit, &why)) ||
 		!size_allowed(queue, amounts, size.min_nodes, &why))
 		status = error_set(e, "it %s", buf_text(&why));
@@ -281,7 +313,7 @@ plan_admit(const struct state *state, const struct spec *spec, struct error *e)
 	struct placer *placer = placer_new(state);
 	struct queue_rules queue = queue_rules_read(state, spec->queue);
 	struct ask ask = { .shape = shape_of_text(placer, spec->request, spec->queue, e) };
-	int status = ask.shape != NULL ? admit(placer, &ask, &queue, spec->limit, e) : -1;
+	int status = ask.shape != NULL ? admit(state, placer, &ask, &queue, spec->limit, e) : -1;
 
 	placer_free(placer);
 	return status == -1 ? error_wrap(e, "the job can never run") : 0;
@@ -295,7 +327,7 @@ plan_admit_growth(const struct state *state, const struct run *run, uint32_t cou
 	struct queue_rules queue =
 		queue_rules_read(state, state_text(state, state_queue(state, job->queue)->name));
 	struct ask ask = { .shape = shape_of_job(placer, job), .run = run, .least = count };
-	int status = admit(placer, &ask, &queue, job->limit, e);
+	int status = admit(state, placer, &ask, &queue, job->limit, e);
 
 	placer_free(placer);
 	return status == -1 ? error_wrap(e, "job %u can never grow by %u", job->id, count) : 0;

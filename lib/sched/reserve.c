@@ -4,6 +4,7 @@
 /* Levels of release. Only the first has a time for its key. */
 enum { AT_LIMIT, UNLIMITED_EARLIER, UNLIMITED_LATER };
 
+#define SEARCHES_MAX 16 /* in a pass; one can fail when nodes will be drained */
 #define SLICES 64
 #define FIRST_EPOCH HOUR
 /* Where nobody knows when room will come, a short job may risk this part of the wait so far. */
@@ -209,6 +210,8 @@ nodes_fence(const struct planner *p, struct view *view, unsigned bits, bool clos
 static bool
 deserves_reservation(const struct planner *p, const struct candidate *candidate)
 {
+	if (p->searches == SEARCHES_MAX)
+		return false;
 	if (p->reservation_count == 0)
 		return true;
 	if (p->rules.easy || p->reservation_count == RESERVATIONS_MAX)
@@ -262,6 +265,7 @@ reserve(struct planner *p, const struct candidate *candidate)
 	if (refusal->unreservable || (refusal->unreservable = !place(p->placer, &ask, NULL)))
 		return;
 	view = p->reservations[p->reservation_count].view;
+	p->searches++;
 	list_releases(p, candidate, view);
 	nodes_fence(p, view, earlier, true);
 	skip_ahead(p, candidate);

@@ -2,7 +2,7 @@
 #include "stage.h"
 
 #define NODES(n) "place=scatter select=" #n ":ncpus=1"
-#define ONE_TO_FOUR "place=scatter nodes=4 select=1:ncpus=1"
+#define ONE_TO_FOUR "nodes=1 max_nodes=4 select=1:ncpus=1"
 #define TIMEOUT (10 * SECOND)
 
 static uint32_t
@@ -159,7 +159,7 @@ submit_any(struct stage *s, bool plain)
 		places[below(COUNT(places))], 1 + below(3), 1 + below(4), 1 + below(6),
 		below(4) == 0);
 	if (!plain && below(3) == 0) {
-		spec.request = pool_printf(&s->pool, "place=scatter nodes=5 select=%u:ncpus=%u",
+		spec.request = pool_printf(&s->pool, "nodes=%u max_nodes=5 select=1:ncpus=%u",
 			1 + below(2), 1 + below(4));
 		spec.offers = below(3);
 	}
@@ -228,7 +228,8 @@ mixture(struct stage *s)
 			play(s, below(2) ? below(3600) * SECOND : 0);
 			EACH_LIVE_JOB (job, &s->state) {
 				CHECK(seed % 2 == 0 ||
-					state_user(&s->state, job->user)->cores <= 9);
+					state_user(&s->state, job->user)->cores <= 9 ||
+					state_user(&s->state, job->user)->runs == 1);
 				if (job->waiting > 0)
 					explain(s, job->id);
 			}
