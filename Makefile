@@ -86,12 +86,11 @@ install: install-creel install-pbs
 
 install-creel: all
 	install -D -m 644 -t "$(OWN)" conf/*
-	install -D -m 644 -t "$(OWN)/completions" share/completions/creel.*
-	install -D -m 755 -t "$(OWN)/completions" share/completions/*.sh
-	install -D -m 644 -t "$(OWN)/snakemake" share/snakemake/*.yaml
-	install -D -m 755 -t "$(OWN)/snakemake" share/snakemake/*.sh
+	for file in share/completions/* share/examples/* share/snakemake/*; do \
+		install -D -m $$([ -x $$file ] && echo 755 || echo 644) $$file \
+			"$(OWN)/$${file#share/}" || exit; \
+	done
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" README share/LICENSE share/CHANGELOG
-	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/examples" share/examples/*
 	$(call install_commands,$(filter-out creel-append,$(CREEL_COMMANDS)),\
 		$(filter-out $(PBS_MANUAL),$(MANUAL)))
 	ln -sfr "$(OWN)/completions/creel.zsh" "$(DESTDIR)$(ZSHDIR)/_creel"

@@ -84,11 +84,10 @@ stand_in() {
 @test "creel-alps-release's line of a crontab" {
 	load alps
 	cd "$BATS_TEST_TMPDIR" && rmdir work && alps_setup
-	creel-init
-	hold 7
-	displays creel-alps-release.8 | cut -d' ' -f6- | sh -e
-	grep -q QUERY "$APBASIL_DIR/log"
-	equal "$(held)" 7
+	cray
+	creel-submit --wait -o ended -- cat "$APBASIL_DIR/held/1"
+	put held/50 "$(cat ended)"
+	equal "$(displays creel-alps-release.8 | cut -d' ' -f6- | sh -e)" 50
 }
 
 @test "creel.conf's is a creel.conf" {

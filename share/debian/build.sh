@@ -14,7 +14,7 @@ cp share/LICENSE debian/copyright
 cat >debian/changelog <<END
 creel ($version) unstable; urgency=medium
 
-  * See NEWS.gz.
+  * See changelog.gz.
 
  -- $(sed -n 's/^Maintainer: //p' debian/control)  $(date -R -r share/CHANGELOG)
 END

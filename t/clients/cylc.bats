@@ -3,6 +3,11 @@ load clients
 # Every step starts several Python programs.
 patiently() { eventually "$@" || eventually "$@" || eventually "$@" || eventually "$@"; }
 
+teardown() {
+	tail -n 50 log
+	common_teardown
+}
+
 @test "Cylc runs a workflow, polls a job, kills it, and goes on" {
 	local run=$HOME/cylc-run/sums
 	mkdir -p "$HOME/.cylc/flow" "$run"
