@@ -153,6 +153,27 @@ two_nodes() {
 	all_gone pids
 }
 
+@test "TSTP stops the ranks, CONT resumes them, and a second INT kills them" {
+	stopped() { grep -q '^State:.T' "/proc/$1/status"; }
+	two_nodes
+	start_step --node n2 sh -c 'trap "" INT TERM; '"$lingers"
+	eventually lines_in pids 1
+	kill -TSTP "$runner"
+	eventually stopped "$(cat pids)"
+	eventually stopped "$runner"
+	kill -CONT "$runner"
+	eventually grep -q '^State:.S' "/proc/$(cat pids)/status"
+	interrupted() { kill -INT "$runner" 2>/dev/null; all_gone pids; }
+	eventually interrupted
+	ends_with 130
+}
+
+@test "each rank sees the GPUs that the job has on its own node" {
+	cluster --config <(echo 'nodes: [{names: a, cores: 1, gpus: 2}, {names: b, cores: 1, gpus: 0}]')
+	equal "$(in_line batch --select 1:ngpus=2+1:ncpus=1 -- \
+		creel-run sh -c 'echo $CREEL_NODE=${CUDA_VISIBLE_DEVICES-unset}')" a=0,1,b=unset
+}
+
 @test "ranks end when creel-run is killed, or its output is closed or cannot be written" {
 	two_nodes
 	start_step sh -c "$lingers"

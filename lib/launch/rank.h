@@ -42,7 +42,7 @@ int setup_make(struct setup *setup, struct step *step, const char *cpus, struct 
 int rank_start(struct local_rank *rank, const struct setup *setup, const char *more, size_t length,
 	struct error *e);
 /* Reads once from a stream and sends on its whole lines. Returns how much was read. */
-size_t rank_relay(struct local_rank *rank, int stream, const struct step *step, struct link *link);
+size_t rank_relay(struct local_rank *rank, int which, const struct step *step, struct link *link);
 /* Sends on what it wrote before it ended, and closes its descriptors. */
 void rank_finish(struct local_rank *rank, const struct step *step, struct link *link);
 

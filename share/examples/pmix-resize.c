@@ -74,7 +74,8 @@ ask(struct reply *reply, pmix_alloc_directive_t directive, const char *key, cons
 	sem_init(&reply->ready, 0, 0);
 	if (key != NULL)
 		PMIx_Info_load(&info, key, value, type);
-	if (PMIx_Allocation_request_nb(directive, &info, key != NULL, on_reply, reply) != PMIX_SUCCESS)
+	if (PMIx_Allocation_request_nb(directive, &info, key != NULL, on_reply, reply) !=
+		PMIX_SUCCESS)
 		errx(1, "the request could not be sent");
 	PMIX_INFO_DESTRUCT(&info);
 }
@@ -112,7 +113,8 @@ act(char **words)
 		if (strcmp(word, "grow") == 0 || strcmp(word, "release") == 0) {
 			ask(&reply, directive, PMIX_ALLOC_NUM_NODES, &nodes, PMIX_UINT64);
 			show(word, &reply);
-		} else if (strcmp(word, "ask") == 0 && *words != NULL && strcmp(*words, "cancel") == 0) {
+		} else if (strcmp(word, "ask") == 0 && *words != NULL &&
+			strcmp(*words, "cancel") == 0) {
 			/* Either the cancel wins, or the nodes are the job's: never both. */
 			ask(&pending, PMIX_ALLOC_EXTEND, PMIX_ALLOC_NUM_NODES, &nodes, PMIX_UINT64);
 			ask(&reply, PMIX_ALLOC_REQ_CANCEL, NULL, NULL, PMIX_UNDEF);
