@@ -63,3 +63,12 @@ n2  socket 0  cores 0-1    rank 1
 		-n 3 -N 1 --per-slot 1|3 processes at 1 per slot
 	E
 }
+
+@test "ranks start on the machines that were drawn" {
+	machines "names: 'n[1-2]', cores: 4, sockets: 2"
+	cluster
+	# shellcheck disable=SC2016 # each rank's shell expands it
+	creel-submit --wait -n 4 --per-slot 1 --threads 2 --order cyclic --spmd multi -o out -- \
+		sh -c 'echo "$CREEL_RANK:$CREEL_NODE:$OMP_NUM_THREADS"'
+	equal "$(sort out | xargs)" "0:n1:2 1:n2:2 2:n1:2 3:n2:2"
+}
