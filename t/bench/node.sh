@@ -26,6 +26,7 @@ median_ms() {
 cpu_used() {
 	local daemons
 	daemons=$(creel-local status -H -o name,pid | awk '$1 ~ /^n[0-9]/ { print $2 }' | paste -sd,)
+	# shellcheck disable=SC2016 # awk expands it
 	ps -o pid= -p "$daemons" --ppid "$daemons" | sed 's|^ *\(.*\)|/proc/\1/schedstat|' |
 		xargs awk '{ sum += $1 } END { printf "%.0f", sum }'
 }
