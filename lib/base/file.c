@@ -162,7 +162,9 @@ tree_remove(int dir, const char *name, struct error *e)
 		return 0;
 	if (errno != ENOTEMPTY)
 		return error_sys(e, "remove %s", name);
-	fchmodat(dir, name, 0700, AT_SYMLINK_NOFOLLOW);
+	/* Another user's directory keeps its mode, and may be open enough as it is. */
+	if (fchmodat(dir, name, 0700, AT_SYMLINK_NOFOLLOW) == -1 && errno == ENOENT)
+		return 0;
 	if ((fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) == -1)
 		return errno == ENOENT ? 0 : error_sys(e, "remove %s", name);
 	rc = directory_list(fd, ".", &entries, &pool, e);

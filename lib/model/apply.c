@@ -115,6 +115,17 @@ judge(struct act *act)
 	return rules[record->type].apply(act);
 }
 
+static void
+mention(struct state *state, const struct record *record, const struct verdict *verdict)
+{
+	struct job *job = edit_job(state, job_find(state, verdict->job));
+	struct mention *new = new_mention(state);
+
+	*new = (struct mention){ state->root.records, record->append, record->line,
+		text_keep(state, verdict->why != NULL ? verdict->why : ""), job->last_mention };
+	job->last_mention = mention_row(state, new);
+}
+
 struct verdict
 apply(struct state *state, const struct record *record)
 {
@@ -128,6 +139,11 @@ apply(struct state *state, const struct record *record)
 	if (verdict.ruling == ACCEPTED && rules[record->type].subject == OF_JOB &&
 		record->type != RECORD_START)
 		state->root.queue_stamp = act.number;
+	verdict.job = record->type == RECORD_SUBMIT ? verdict.id
+		: act.job != NULL                   ? act.job->id
+						    : 0;
+	if (verdict.job != 0 && record->append != 0)
+		mention(state, record, &verdict);
 	if (verdict.id == 0)
 		verdict.id = act.number;
 	return verdict;

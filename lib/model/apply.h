@@ -17,9 +17,10 @@ struct verdict {
 	const char *why; /* static; NULL if accepted */
 	/* Of a submit, the job. Of a withdraw, the request. Otherwise the record's own number. */
 	uint64_t id;
+	uint32_t job; /* that the record is about, or 0 */
 };
 
-/* Accepts the record, or voids it and changes nothing but the count of records. */
+/* Accepts the record, or voids it and does no more than count and mention it. */
 struct verdict apply(struct state *state, const struct record *record);
 
 #endif

@@ -35,6 +35,7 @@ keeps(const struct copy *copy, enum store_name store, row_t row)
 	switch (store) {
 	case STORE_JOBS:
 	case STORE_ERRANDS:
+	case STORE_MENTIONS:
 		return copy->rows[store][row] != 0;
 	case STORE_RUNS:
 		return copy->rows[STORE_JOBS][state_run(copy->old, row)->job] != 0;
@@ -69,9 +70,15 @@ choose(const struct copy *copy, usec_t before)
 
 	EACH_LIVE_JOB (job, old)
 		dependencies_mark(old, job, needed);
-	for (row_t row = 1; row <= state_job_count(old); row++)
-		copy->rows[STORE_JOBS][row] = needed[row] || job_live(state_job(old, row)) ||
-			state_job(old, row)->ended >= before;
+	for (row_t row = 1; row <= state_job_count(old); row++) {
+		const struct job *job = state_job(old, row);
+
+		if (!needed[row] && !job_live(job) && job->ended < before)
+			continue;
+		copy->rows[STORE_JOBS][row] = true;
+		EACH_LINKED (mention, mention, old, job->last_mention, previous)
+			copy->rows[STORE_MENTIONS][mention_row(old, mention)] = true;
+	}
 	EACH_LIVE_RUN (run, old)
 		EACH_LINKED (errand, errand, old, run->last_errand, previous)
 			copy->rows[STORE_ERRANDS][errand_row(old, errand)] = true;
@@ -100,9 +107,13 @@ jobs_renumber(const struct copy *copy)
 		}
 		job->slots = slot - (row_t *)slots->bytes;
 		renumber(copy, STORE_RUNS, &job->failure);
+		renumber(copy, STORE_MENTIONS, &job->last_mention);
 		renumber(copy, STORE_JOBS, &job->previous_live);
 		renumber(copy, STORE_JOBS, &job->next_live);
 	}
+	for (row_t row = 1; row <= state_mention_count(copy->new); row++)
+		renumber(copy, STORE_MENTIONS,
+			&edit_mention(copy->new, state_mention(copy->new, row))->previous);
 	renumber(copy, STORE_JOBS, &copy->new->root.live_jobs.first);
 	renumber(copy, STORE_JOBS, &copy->new->root.live_jobs.last);
 }

@@ -152,10 +152,10 @@ apply_submit(const struct act *act)
 
 	if (earlier != NULL && earlier->digest == spec->digest)
 		return (struct verdict){ REPEATED, "its key is that of an earlier job",
-			earlier->id };
+			.id = earlier->id };
 	if (earlier != NULL)
 		return (struct verdict){ REFUSED, "its key was used for a different command",
-			earlier->id };
+			.id = earlier->id };
 	if (state->root.shared && uid == 0 && setting_number(state, "limits.allow_root") != 1)
 		return VOID(FORBIDDEN, "root's jobs are refused unless limits.allow_root is set");
 	if (spec->priority > 0 && act->role < ROLE_OPERATOR)
@@ -171,7 +171,7 @@ apply_submit(const struct act *act)
 	if ((fault = spec_fault(state, spec, UINT32_MAX, &size)) != NULL)
 		return VOID(REFUSED, fault);
 	job_describe(act, job_create(act, tasks), size);
-	return (struct verdict){ ACCEPTED, NULL, state->root.last_job };
+	return (struct verdict){ ACCEPTED, NULL, .id = state->root.last_job };
 }
 
 static usec_t

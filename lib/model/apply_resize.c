@@ -145,11 +145,12 @@ apply_withdraw(const struct act *act)
 		request->run != run_row(state, act->run))
 		return VOID(REFUSED, "it has no pending request");
 	if (request->outcome == OUTCOME_MADE)
-		return (struct verdict){ TOO_LATE, "the request was already granted", request->id };
+		return (struct verdict){ TOO_LATE, "the request was already granted",
+			.id = request->id };
 	if (request->outcome != OUTCOME_PENDING)
-		return (struct verdict){ REFUSED, "it has no pending request", request->id };
+		return (struct verdict){ REFUSED, "it has no pending request", .id = request->id };
 	change_settle(act, request, OUTCOME_WITHDRAWN, "");
-	return (struct verdict){ ACCEPTED, NULL, request->id };
+	return (struct verdict){ ACCEPTED, NULL, .id = request->id };
 }
 
 /* The highest cores leave as a share of their own, which is freed once it is clean. */

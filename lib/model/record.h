@@ -120,7 +120,9 @@ struct record {
 	/* The journal fills these in. */
 	usec_t at;
 	uint32_t uid;
-	const char *groups; /* "1000,27", the primary one first; only on a shared spool */
+	const char *groups;      /* "1000,27", the primary one first; only on a shared spool */
+	uint64_t number, append; /* append is 0 if it comes from no journal */
+	uint32_t line;
 
 	uint32_t job, task, count, signal;
 	uint64_t run, cites;

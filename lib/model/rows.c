@@ -73,7 +73,7 @@ static const struct field job_fields[] = {
 	NUMBER(digest), NUMBER(stamp), NUMBER(submitted), NUMBER(begin), NUMBER(limit),
 	NUMBER(warn_before), NUMBER(queued), NUMBER(started), NUMBER(ended), NUMBER(tasks),
 	NUMBER(waiting), NUMBER(active), NUMBER(failed), NUMBER(first_waiting), NUMBER(slots),
-	NUMBER(failure), NUMBER(previous_live), NUMBER(next_live), { 0 }
+	NUMBER(failure), NUMBER(last_mention), NUMBER(previous_live), NUMBER(next_live), { 0 }
 };
 #undef ROW
 
@@ -111,6 +111,12 @@ static const struct field errand_fields[] = {
 	NUMBER(id), NUMBER(signal), TEXT(token), TEXT(nodes), NUMBER(previous), { 0 }
 };
 #undef ROW
+
+#define ROW struct mention
+static const struct field mention_fields[] = {
+	NUMBER(record), NUMBER(append), NUMBER(line), TEXT(why), NUMBER(previous), { 0 }
+};
+#undef ROW
 /* clang-format on */
 
 const struct row_kind row_kinds[] = {
@@ -123,5 +129,6 @@ const struct row_kind row_kinds[] = {
 	{ "share", STORE_SHARES, sizeof(struct share), share_fields },
 	{ "change", STORE_CHANGES, sizeof(struct change), change_fields },
 	{ "errand", STORE_ERRANDS, sizeof(struct errand), errand_fields },
+	{ "mention", STORE_MENTIONS, sizeof(struct mention), mention_fields },
 	{ 0 },
 };

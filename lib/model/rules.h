@@ -32,8 +32,8 @@ rule apply_grow, apply_grant, apply_withdraw, apply_shrink;
 rule apply_offer, apply_accept, apply_decline, apply_expire, apply_retract;
 rule apply_found, apply_session, apply_reserve, apply_confirm, apply_vacate;
 
-#define ACCEPT ((struct verdict){ ACCEPTED, NULL, 0 })
-#define VOID(ruling, why) ((struct verdict){ ruling, why, 0 })
+#define ACCEPT ((struct verdict){ .ruling = ACCEPTED })
+#define VOID(how, because) ((struct verdict){ .ruling = (how), .why = (because) })
 #define NOT_GOING "the job is not running"
 
 /* edit.c. Rows are const everywhere else, so no change can escape the next snapshot. */
@@ -56,6 +56,7 @@ STATE_EDITS(run, STORE_RUNS)
 STATE_EDITS(share, STORE_SHARES)
 STATE_EDITS(change, STORE_CHANGES)
 STATE_EDITS(errand, STORE_ERRANDS)
+STATE_EDITS(mention, STORE_MENTIONS)
 
 /* The text must not be one of the state's own. */
 text_t text_keep(struct state *state, const char *text);

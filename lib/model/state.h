@@ -84,6 +84,7 @@ struct job {
 	uint32_t first_waiting; /* a position; no task before it waits */
 	uint32_t slots;
 	row_t failure; /* the slot of the first task that did not end well; 0 if none */
+	row_t last_mention;
 	row_t previous_live, next_live, same_hash;
 };
 
@@ -145,6 +146,14 @@ struct errand {
 	row_t previous;
 };
 
+/* Where the journal speaks of a job, so that its log can be read without a replay. */
+struct mention {
+	uint64_t record, append;
+	uint32_t line;
+	text_t why; /* if the record was void */
+	row_t previous;
+};
+
 struct user {
 	uint32_t uid;
 	uint32_t live_jobs, runs, cores;
@@ -172,6 +181,7 @@ enum store_name {
 	STORE_SHARES,
 	STORE_CHANGES,
 	STORE_ERRANDS,
+	STORE_MENTIONS,
 	STORES
 };
 
@@ -241,6 +251,7 @@ STATE_TABLE(run, STORE_RUNS, 1) /* likewise */
 STATE_TABLE(share, STORE_SHARES, 1)
 STATE_TABLE(change, STORE_CHANGES, 1)
 STATE_TABLE(errand, STORE_ERRANDS, 1)
+STATE_TABLE(mention, STORE_MENTIONS, 1)
 
 #define EACH_LINKED(type, row, state, first, link) \
 	for (const struct type *(row) = (first) ? state_##type(state, first) : NULL; \

@@ -44,6 +44,9 @@ append_fold(struct spool *spool, char *text, size_t length, struct own_append *o
 			errno = EBADMSG;
 			return -1;
 		}
+		record.number = spool->state.root.records + 1;
+		record.append = spool->appends;
+		record.line = i;
 		if (own != NULL && (own->found = same(id.text, own->id.text)))
 			bells_note(own, &spool->state, &record);
 		verdict = apply(&spool->state, &record);

@@ -322,8 +322,9 @@ snapshot_save(struct spool *spool, struct error *e)
 		return -1;
 	if (!based) {
 		memset(&header, 0, sizeof header);
-		if (mkdirat(spool->dir, "cache", 0755) == 0)
-			fchmodat(spool->dir, "cache", 0755, 0);
+		if (mkdirat(spool->dir, "cache", 0755) == 0 &&
+			fchmodat(spool->dir, "cache", 0755, 0) == -1)
+			return error_sys(e, "make directory cache");
 	}
 	header.spool = spool->id;
 	header.appends = spool->appends;

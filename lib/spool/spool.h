@@ -62,6 +62,9 @@ struct spool_folder spool_folder(size_t index, bool shared);
 int spool_open(struct spool *spool, struct error *e);
 /* The same, but folds from the first record, past any snapshot, and shows each. */
 int spool_replay(struct spool *spool, spool_observer *observer, void *context, struct error *e);
+/* Shows again the folded records about one job, as far back as the journal still goes. */
+int spool_recall(const struct spool *spool, const struct job *job, spool_observer *observer,
+	void *context, struct error *e);
 /* For a daemon started as root: takes the spool's account as its effective user and group. */
 int spool_become_owner(struct spool *spool, struct error *e);
 /* Does any upkeep that is due, and frees everything. Safe after a failed open. */

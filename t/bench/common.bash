@@ -47,4 +47,4 @@ seconds() {
 rate() { awk "BEGIN { printf \"%.0f\", $1 / $(seconds "${@:2}") }"; }
 
 # cpu_used PID...: in nanoseconds.
-cpu_used() { printf '/proc/%s/schedstat\n' "$@" | xargs awk '{ sum += $1 } END { printf "%.0f", sum }'; }
+cpu_used() { printf '/proc/%s/schedstat\n' "$@" | xargs cat | awk '{ sum += $1 } END { printf "%.0f", sum }'; }

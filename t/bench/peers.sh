@@ -73,7 +73,7 @@ measure_slurm() {
 	daemons() { pgrep -d, 'slurmctld|slurmd|munged|slurmscriptd'; }
 	block_slots() { sbatch -Q -c 2 -t 60 -o /dev/null --wrap 'sleep 1h'; }
 	pass_time() { sdiag | awk '/^Backfilling/ { on = 1 } on && /Mean cycle/ { print $3 / 1000; exit }'; }
-	array() { sbatch -Q --array 1-$TASKS -t 10 -o /dev/null --wrap true && drain; }
+	array() { sbatch -Q --array "1-$TASKS" -t 10 -o /dev/null --wrap true && drain; }
 	case $1 in
 	short) latencies && say "$JOBS jobs one by one, /s" "$(rate $JOBS one_by_one)" ;;
 	long) long_queue ;;
@@ -86,7 +86,7 @@ measure_spooler() {
 	export TS_SOCKET=$work/ts.socket TMPDIR=$work
 	SUBMIT=(tsp -n true)
 	drain() { while tsp | grep -qE 'queued|running'; do sleep 0.005; done; }
-	array() { timer $TASKS "${SUBMIT[@]}" && drain; }
+	array() { timer "$TASKS" "${SUBMIT[@]}" && drain; }
 	tsp -S 2
 	say "$JOBS jobs one by one, /s" "$(rate $JOBS one_by_one)"
 	say "Array of $TASKS, 2 slots, /s" "$(rate $TASKS array)"

@@ -261,6 +261,7 @@ members(void)
 	CHECK_NAMED(share, );
 	CHECK_NAMED(change, );
 	CHECK_NAMED(errand, );
+	CHECK_NAMED(mention, );
 }
 #else
 static void
