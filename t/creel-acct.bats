@@ -26,7 +26,7 @@ some_jobs() {
 	eventually test -e long.up
 	# In this zone, midnight comes within two seconds.
 	midnight=$((EPOCHSECONDS + 2))
-	TZ=X+$(date -u -d @$midnight +%T)
+	TZ=TEST+$(date -u -d @$midnight +%T)
 	export TZ
 	until ((EPOCHSECONDS >= midnight)); do sleep 0.1; done
 	touch long.go

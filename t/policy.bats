@@ -44,8 +44,7 @@ two_queues() {
 }
 
 refused() {
-	run -1 creel-submit "${@:2}" -- true
-	contains "$output" "$1"
+	contains "$(creel-submit "${@:2}" -- true 2>&1)" "$1"
 }
 
 @test "a job that a limit would never let run is refused" {
@@ -54,6 +53,7 @@ refused() {
 	refused "needs 4 cores, but queues.batch.max_cores_per_user is 3" -N 2 -c 2
 	refused "needs 4 cores" -N 2 --exclusive
 	refused "queues.debug.max_job_cores is 1" -q debug -c 2
+	equal "$(creel-stat -H --all)" ""
 }
 
 @test "a queue keeps to its nodes and limits, and priority orders it" {

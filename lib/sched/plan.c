@@ -157,10 +157,10 @@ plan(struct plan *plan, const struct state *state, const struct observations *se
 		offers_expire(p);
 	if (!p->elastic || !offers_shrink(p))
 		dispatch_widen(p);
-	for (size_t i = 0; i < p->booking_count; i++)
-		record_booking(p, &p->bookings[i]);
 	if (p->elastic)
 		offers_grow(p);
+	for (size_t i = 0; i < p->booking_count; i++)
+		record_booking(p, &p->bookings[i]);
 	if (!p->rules.easy && p->reservation_count > 0 && view_free_cores(p->free) > 0)
 		plan_wake(p, now + MAX(SECOND_LOOK, now - p->reservations[0].candidate->since));
 }
