@@ -217,7 +217,7 @@ two_nodes() {
 @test "a step uses nodes gained, and outlives one that is released" {
 	cluster --nodes 2 --cores 1
 	hold
-	equal "$(creel-resize --job 1 --grow 1)" n2
+	equal "$(creel-resize --job 1 --grow 1 --timeout 30s)" n2
 	start_step sh -c "$where"'; until [ -e go ]; do sleep 0.02; done; echo finished'
 	eventually lines_in out 2
 	creel-resize --job 1 --release n2
@@ -287,6 +287,8 @@ two_nodes() {
 	equal "$(field 2 state,exit)" $'failed\t4'
 	run -143 creel-run --time 100ms sleep 600
 	contains "$output" "job 3 ran out of time"
+	run -125 creel-run --chdir missing true
+	contains "$output" "cannot enter $PWD/missing"
 	run -1 creel-run -n 5 true
 	equal "$(in_line creel-run echo master : echo worker)" master,worker
 	equal "$(ls)" ""

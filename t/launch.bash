@@ -2,7 +2,7 @@
 
 # hold [SUBMIT OPTION...]: job 1 runs, and does nothing.
 hold() {
-	creel-submit "$@" -- sleep 600 >/dev/null
+	creel-submit "$@" -- sleep 60 >/dev/null
 	eventually in_state 1 running
 }
 

@@ -116,10 +116,17 @@ launch_attached(struct spool *spool, struct launch *launch, struct error *e)
 		return signal == -1 ? -1 : 128 + signal;
 	}
 	if ((job = job_find(&spool->state, id)) != NULL && job_live(job)) {
-		status = launch_step(spool, task_run(&spool->state, job, 0)->id, launch, e);
-		if (status == -1)
+		uint64_t run_id = task_run(&spool->state, job, 0)->id;
+		const struct run *run;
+
+		status = launch_step(spool, run_id, launch, e);
+		/* If the job's end came first, its own reason says more than the step's. */
+		if (status == -1 && (run = run_find(&spool->state, run_id)) != NULL &&
+			run_going(run)) {
 			abandon_job(spool, console, id, "its step could not be started");
-		if (status == -1 || await(spool, console, id, true, e) != 0)
+			return -1;
+		}
+		if (await(spool, console, id, true, e) != 0)
 			return status;
 	}
 	return conclude(spool, console, id, status, e);
