@@ -12,7 +12,7 @@ enum { LABELS_LENGTH_MAX = 2048 };
 struct reader {
 	struct cluster *cluster;
 	struct pool *pool;
-	struct mention {
+	struct spot {
 		const char *node;
 		const struct item *item;
 	} * declared; /* cluster->node_count of them */
@@ -171,7 +171,7 @@ read_node_key(struct reader *r, struct entry entry, struct record *node)
 static int
 compare_mentions(const void *a, const void *b)
 {
-	return strcmp(((const struct mention *)a)->node, ((const struct mention *)b)->node);
+	return strcmp(((const struct spot *)a)->node, ((const struct spot *)b)->node);
 }
 
 static int
@@ -191,7 +191,7 @@ declare_nodes(struct reader *r, const struct item *item, struct record node)
 		return item_error(item, r->e, "more than the limit of %d nodes", HOSTLIST_MAX);
 	for (size_t i = 0; i < names.count; i++) {
 		node.node = names.word[i];
-		*PUSH(r->declared, cluster->node_count) = (struct mention){ node.node, item };
+		*PUSH(r->declared, cluster->node_count) = (struct spot){ node.node, item };
 		*PUSH(cluster->records, cluster->count) = node;
 	}
 	return 0;
@@ -394,7 +394,7 @@ check_queue_nodes(struct reader *r, const struct item *queues)
 			hostlist_expand(&names, r->pool, joined(r, item, "nodes"), r->e);
 		for (size_t j = 0; j < names.count; j++)
 			if (r->declared == NULL ||
-				!bsearch(&(struct mention){ .node = names.word[j] }, r->declared,
+				!bsearch(&(struct spot){ .node = names.word[j] }, r->declared,
 					r->cluster->node_count, sizeof *r->declared,
 					compare_mentions))
 				return item_error(item, r->e, "node %s is not declared under nodes",
