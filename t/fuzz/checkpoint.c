@@ -1,0 +1,20 @@
+/* For libFuzzer: the rows of a checkpoint, as if its checksum were right. */
+#include "fuzz.h"
+#include "model/rows.h"
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	char *text = fuzz_text(data, size);
+	struct buf again = { 0 };
+	struct state state;
+	struct error e;
+
+	state_init(&state);
+	if (state_parse(&state, text, &e) == 0)
+		state_format(&again, &state);
+	state_free(&state);
+	buf_free(&again);
+	free(text);
+	return 0;
+}
