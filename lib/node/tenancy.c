@@ -182,14 +182,10 @@ instruct(struct tenancy *tenancy, const struct host *host, const struct spool *s
 
 /* The node cannot take the run, and no shepherd has ever seen it. */
 static void
-turn_away(struct logbook *book, const struct state *state, const struct share *share,
-	const struct error *why)
+turn_away(struct logbook *book, const struct error *why)
 {
-	const struct job *job = state_job(state, state_run(state, share->run)->job);
-
-	book->leads = share_leads(state, share);
 	logbook_fold(book,
-		(struct entry){ ENTRY_STOP, .value = { job->each_node ? JOB_FAILED : JOB_QUEUED },
+		(struct entry){ ENTRY_STOP, .value = { book->each_node ? JOB_FAILED : JOB_QUEUED },
 			.text = why->text });
 	logbook_fold(book, (struct entry){ ENTRY_DRAIN, .text = why->text });
 	logbook_fold(book, (struct entry){ ENTRY_DONE, .value = { clock_now() } });
@@ -214,7 +210,7 @@ give_shepherd(struct tenancy *tenancy, struct crew *crew, const struct host *hos
 	if (book->shepherds == 0 && !book->ending && tenancy->share != NULL &&
 		scratch_create(book->scratch, tenancy->hand.spare, state,
 			state_run(state, tenancy->share->run), &e) == -1) {
-		turn_away(book, state, tenancy->share, &e);
+		turn_away(book, &e);
 		hand_dismiss(&tenancy->hand);
 	} else {
 		hand_assign(&tenancy->hand, fd);
@@ -225,19 +221,23 @@ static void
 admit(struct tenancy *tenancy, struct crew *crew, const struct host *host, struct spool *spool)
 {
 	int fd = open_logbook(tenancy, host, O_CREAT | O_EXCL);
+	const struct state *state = &spool->state;
 	const struct share *share = tenancy->share;
 	struct buf orders = { 0 };
 	struct error e;
 
+	/* Turning it away takes these, even if no heading can be written. */
+	tenancy->book.leads = share_leads(state, share);
+	tenancy->book.each_node = state_job(state, state_run(state, share->run)->job)->each_node;
 	if (fd != -1 && flock(fd, LOCK_EX | LOCK_NB) == 0) {
-		heading_format(&orders, host, &spool->state, share);
+		heading_format(&orders, host, state, share);
 		instruct(tenancy, host, spool, fd, &orders);
 	}
 	if (tenancy->book.headed && !tenancy->behind) {
 		give_shepherd(tenancy, crew, host, spool, fd);
 	} else if (host_current(host)) {
 		error_write(&e, error_errno(), "cannot write to the state directory");
-		turn_away(&tenancy->book, &spool->state, share, &e);
+		turn_away(&tenancy->book, &e);
 	}
 	close_quietly(fd);
 }
