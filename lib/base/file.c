@@ -79,6 +79,18 @@ file_read(int dir, const char *name, size_t limit, struct buf *out, struct error
 	return rc == -1 ? error_sys(e, "%s", name) : 0;
 }
 
+/* A network file system can fail a rename that it made: then the old name is gone. */
+static int
+rename_surely(int dir, const char *from, const char *to)
+{
+	int rc = renameat(dir, from, dir, to), why = errno;
+
+	if (rc == -1 && faccessat(dir, from, F_OK, AT_EACCESS) == -1 && errno == ENOENT)
+		return 0;
+	errno = why;
+	return rc;
+}
+
 int
 file_replace(int dir, const char *name, const struct buf *bytes, mode_t mode, bool durable,
 	struct error *e)
@@ -88,10 +100,8 @@ file_replace(int dir, const char *name, const struct buf *bytes, mode_t mode, bo
 	char *draft = xasprintf("%.*s.%s", folder, name, token_new().text);
 	int fd = openat(dir, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-	/* A network file system can fail a rename that it made: then the draft is gone. */
 	if (fd == -1 || fchmod(fd, mode) == -1 || write_all(fd, bytes->data, bytes->length) == -1 ||
-		(durable && fsync(fd) == -1) ||
-		(renameat(dir, draft, dir, name) == -1 && faccessat(dir, draft, F_OK, 0) == 0)) {
+		(durable && fsync(fd) == -1) || rename_surely(dir, draft, name) == -1) {
 		rc = error_sys(e, "write %s", name);
 		saved = errno;
 		unlinkat(dir, draft, 0);

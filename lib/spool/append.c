@@ -18,6 +18,12 @@ spool_sync_first(struct spool *spool, int fd)
 	spool->unsynced[spool->unsynced_count++] = fd;
 }
 
+int
+spool_make_durable(const struct spool *spool, struct error *e)
+{
+	return journal_sync(spool->dir, spool->appends - 1, e);
+}
+
 static void
 unsynced_close(struct spool *spool)
 {
@@ -78,7 +84,7 @@ spool_append_as(struct spool *spool, const struct author *author, const struct r
 	rc = publish(spool, &draft, &bytes, &own, e);
 	/*
 	 * Others may act before the sync: whatever they append is durable only with it,
-	 * and nothing is done on the strength of a record without appending another.
+	 * and those who act without appending call spool_make_durable.
 	 */
 	if (rc == 0) {
 		bells_ring(spool, &own);

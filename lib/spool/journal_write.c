@@ -131,11 +131,13 @@ draft_remove(int spool, struct draft *draft)
 int
 journal_sync(int spool, uint64_t number, struct error *e)
 {
-	/* A bucket that is gone has a durable pack. */
-	if (directory_sync(spool, bucket_path(number / BUCKET_APPENDS, "").text, e) == -1 &&
-		errno != ENOENT && errno != ESTALE)
-		return -1;
-	return 0;
+	struct journal_path bucket = bucket_path(number / BUCKET_APPENDS, "");
+	int rc = directory_sync(spool, bucket.text, e);
+
+	/* A bucket that is gone has a durable pack. A stale handle does not prove it gone. */
+	if (rc == -1 && errno == ESTALE)
+		rc = directory_sync(spool, bucket.text, e);
+	return rc == -1 && errno != ENOENT ? -1 : 0;
 }
 
 static int
@@ -171,8 +173,9 @@ journal_pack(int spool, uint64_t before, struct error *e)
 	while (bucket > 0 &&
 		faccessat(spool, bucket_path(bucket - 1, "").text, F_OK, AT_EACCESS) == 0)
 		bucket--;
-	/* Oldest first, and none after a failure: an earlier bucket's drafts could reach a later.
-	 */
+	if (bucket > 0 && errno != ENOENT)
+		return error_sys(e, "%s", bucket_path(bucket - 1, "").text);
+	/* Oldest first, and none after a failure: earlier drafts could reach a later bucket. */
 	for (; bucket < before; bucket++)
 		if (bucket_pack(spool, bucket, e) == -1)
 			return -1;

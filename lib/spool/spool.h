@@ -80,6 +80,8 @@ int spool_sync(struct spool *spool, struct error *e);
  */
 int spool_append(struct spool *spool, const struct record *records, size_t count,
 	struct verdict *verdicts, struct error *e);
+/* A record shows before its writer's sync. This is for those who act on one without appending. */
+int spool_make_durable(const struct spool *spool, struct error *e);
 /* Takes over a file or directory that the next append must find synced. At most four. */
 void spool_sync_first(struct spool *spool, int fd);
 /* Writes a snapshot and packs the journal if either is due. Pointers go stale. */
