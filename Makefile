@@ -13,14 +13,17 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 
 PACKAGES = libbsd libconfuse yaml-0.1 libxxhash jansson expat hwloc
-PACKAGE_CFLAGS := $(shell pkg-config --silence-errors --cflags $(PACKAGES))
+# Silent, since make demo may be about to install pkg-config and the compiler.
+pkg_config = $(shell pkg-config $(1) 2>/dev/null || :)
+PACKAGE_CFLAGS := $(call pkg_config,--cflags $(PACKAGES))
 # Loading these costs a command a third of a millisecond, so their archives are linked
 # where there are any. A distribution's package sets ARCHIVES to nothing.
 ARCHIVES ?= bsd md confuse yaml xxhash jansson expat
-PACKAGE_ARCHIVES := $(wildcard $(foreach l,$(ARCHIVES),$(shell $(CC) -print-file-name=lib$(l).a)))
-PACKAGE_LIBS := $(PACKAGE_ARCHIVES) $(shell pkg-config --silence-errors --libs $(PACKAGES))
-PMIX_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags pmix))
-PMIX_LIBS := $(shell pkg-config --silence-errors --libs pmix)
+PACKAGE_ARCHIVES := $(wildcard $(foreach l,$(ARCHIVES),\
+	$(shell $(CC) -print-file-name=lib$(l).a 2>/dev/null || :)))
+PACKAGE_LIBS := $(PACKAGE_ARCHIVES) $(call pkg_config,--libs $(PACKAGES))
+PMIX_CFLAGS := $(patsubst -I%,-isystem %,$(call pkg_config,--cflags pmix))
+PMIX_LIBS := $(call pkg_config,--libs pmix)
 
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Wall -Wextra -Ilib -I$(BUILD) \
 	$(PACKAGE_CFLAGS) -DVERSION='"$(VERSION)"' -DSYSCONFDIR='"$(SYSCONFDIR)"' $(CPPFLAGS)
@@ -158,14 +161,20 @@ test-sanitized:
 CLIENTS = $(or $(TESTS),$(wildcard t/clients/*.bats))
 
 # Snakemake and Cylc are Debian's. Dask and Parsl come from conda-forge.
-test-clients: $(if $(filter %/dask.bats %/parsl.bats,$(CLIENTS)),$(BUILD)/clients/ready)
-	@sh share/packages.sh build clients $(if $(filter %/cylc.bats,$(CLIENTS)),cylc)
+test-clients: $(if $(filter %/dask.bats %/parsl.bats,$(CLIENTS)),$(BUILD)/clients/ready) \
+		$(if $(filter %/cylc.bats,$(CLIENTS)),$(BUILD)/cylc/ready)
+	@sh share/packages.sh build clients
 	@$(MAKE) -s -j$(JOBS) all
 	@BUILD="$(abspath $(BUILD))" BATS_TEST_TIMEOUT=600 bash t/run.sh $(CLIENTS)
 
 $(BUILD)/clients/ready: t/clients/environment.yml
 	@command -v micromamba >/dev/null || { echo "These tests need micromamba." >&2; exit 1; }
 	micromamba create -q -y -p "$(abspath $(@D))" -f $<
+	@touch $@
+
+$(BUILD)/cylc/ready: t/clients/fetch-cylc.sh
+	@sh share/packages.sh cylc
+	bash $< $(@D)
 	@touch $@
 
 test-packages: deb
@@ -185,10 +194,12 @@ lint: lint-c
 	shellcheck -x -P SCRIPTDIR $(SHELL_FILES)
 	mandoc -Tlint -Wwarning $(MANUAL)
 
+MPI_CFLAGS = $(patsubst -I%,-isystem %,$(call pkg_config,--cflags mpich))
+
 lint-c: $(BUILD)/layout.h
 	clang-format --dry-run -Werror $(FILES)
 	printf '%s\n' $(filter %.c,$(FILES)) | xargs -P $(JOBS) -I{} \
-		clang-tidy --quiet {} -- $(SOURCE_FLAGS) $(PMIX_CFLAGS) -fno-caret-diagnostics
+		clang-tidy --quiet {} -- $(SOURCE_FLAGS) $(PMIX_CFLAGS) $(MPI_CFLAGS) -fno-caret-diagnostics
 
 clean:
 	rm -rf $(BUILD)

@@ -10,9 +10,9 @@ packages_for() {
 	test) echo bats spin jq procps bsdutils util-linux iproute2 strace libxml2-utils zsh \
 		passwd python3-distributed \
 		openmpi-bin libopenmpi-dev mpich libmpich-dev ;;
-	lint) echo clang-format clang-tidy shellcheck mandoc ;;
+	lint) echo clang-format clang-tidy shellcheck mandoc libmpich-dev ;;
 	network) echo moosefs-master moosefs-chunkserver moosefs-client fuse3 ;;
-	bench) echo strace xz-utils ;;
+	bench) echo strace xz-utils task-spooler iproute2 openmpi-bin libopenmpi-dev mpich libmpich-dev ;;
 	clients) echo bats util-linux iproute2 snakemake ;;
 	cylc) echo cylc-flow rsync ;;
 	deb) echo build-essential debhelper ;;

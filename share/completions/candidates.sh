@@ -75,7 +75,7 @@ values_of() {
 	ID) "${beside}creel-stat" -H -o id,name --user "$(id -u)" ;;
 	NODE) "${beside}creel-nodes" -H -o name,state ;;
 	QUEUE) "${beside}creel-conf" get queues | tr , '\n' ;;
-	STATE) printf '%s\n' queued held running releasing done failed cancelled timeout lost ;;
+	STATE) printf '%s\n' queued held running releasing 'done' failed cancelled timeout lost ;;
 	USER) compgen -u ;;
 	FIELD) words_of field ;;
 	[[:lower:]]*) tr '|' '\n' <<<"$1" ;;

@@ -9,7 +9,7 @@ CLIENTS=$ROOT/t/clients
 setup() {
 	common_setup
 	# Nothing of the user's may change how a client behaves.
-	export HOME=$BATS_TEST_TMPDIR/home PYTHONDONTWRITEBYTECODE=1
+	export HOME=$BATS_TEST_TMPDIR/home
 	unset XDG_CONFIG_HOME XDG_CACHE_HOME PYTHONPATH
 	mkdir "$HOME"
 	printf '%s\n' 'nodes: [{names: "n[1-2]", cores: 2, mem: 8gb}]' \

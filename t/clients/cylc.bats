@@ -8,8 +8,20 @@ teardown() {
 	common_teardown
 }
 
+# The unpacked Cylc, for this shell and for the login shells of its jobs.
+use_fetched_cylc() {
+	local site
+	site=$(/usr/bin/python3 -m site --user-site)
+	mkdir -p "${site%/*}"
+	ln -s "$BUILD/cylc/usr/lib/python3/dist-packages" "$site"
+	PATH=$BUILD/cylc/usr/bin:$PATH
+	printf 'PATH=%q\n' "$PATH" >"$HOME/.bash_profile"
+	cylc version
+}
+
 @test "Cylc runs a workflow, polls a job, kills it, and goes on" {
 	local run=$HOME/cylc-run/sums
+	use_fetched_cylc
 	mkdir -p "$HOME/.cylc/flow" "$run"
 	cp "$CLIENTS/flow.cylc" "$run"
 	cat >"$HOME/.cylc/flow/global.cylc" <<-'END'

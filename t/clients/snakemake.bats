@@ -28,6 +28,7 @@ interrupted() {
 	start_client "${SNAKEMAKE[@]}" never "$@" 2>log
 	eventually grep -q '^Submitted job' log
 	eventually in_state 1 running
+	# shellcheck disable=SC2154 # start_client sets it
 	kill -INT "$runner"
 	ends_with 1
 	equal "$(outcomes)" "endless cancelled"

@@ -54,7 +54,7 @@ from_packages() {
 
 	dpkg --purge creel creel-pbs
 	no_creel_in /usr/bin /usr/share
-	equal "$(dpkg-statoverride --list '*creel*')" ""
+	equal "$(dpkg-statoverride --list '*creel*' || true)" ""
 }
 
 # from_source [MAKE ARGUMENT...]: the sources are in /mnt/creel.
