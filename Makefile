@@ -131,7 +131,7 @@ dist:
 		--owner=0 --group=0 --numeric-owner --mode=go=rX --exclude-backups \
 		Makefile README bin conf lib man share t .ci .clang-format .clang-tidy .gitignore
 
-# deb, demo, bench and the tests first install the packages that they need. Plain make does not.
+# From here to the tests, each target first installs the packages that it needs. Plain make does not.
 deb: dist
 	@sh share/packages.sh build deb
 	@sh share/debian/build.sh $(VERSION) $(BUILD)
@@ -152,6 +152,15 @@ bench:
 	@for script in $(or $(BENCHES),t/bench/*.sh); do \
 		BUILD="$(abspath $(BUILD))" bash $$script || exit; \
 	done
+
+soak:
+	@sh share/packages.sh build
+	@$(MAKE) -s -j$(JOBS) all $(BUILD)/t/tools/witness
+	@BUILD="$(abspath $(BUILD))" bash t/soak.sh $(SOAK)
+
+fuzz:
+	@sh share/packages.sh build fuzz
+	@BUILD="$(abspath $(BUILD))" bash t/fuzz/run.sh $(TARGETS)
 
 test-sanitized:
 	@$(MAKE) BUILD=$(BUILD)/sanitized test \
@@ -204,7 +213,7 @@ lint-c: $(BUILD)/layout.h
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all test-programs demo test bench test-sanitized test-clients test-packages \
+.PHONY: all test-programs demo test bench soak fuzz test-sanitized test-clients test-packages \
 	install install-creel install-pbs uninstall dist deb format lint lint-c clean
 .SECONDARY:
 .SUFFIXES:

@@ -1,6 +1,6 @@
 #!/bin/sh
-# usage: packages.sh build|test|lint|network|bench|clients|cylc|deb|packages ...
-# Installs the Debian or Ubuntu packages that these need. Elsewhere it lists them.
+# usage: packages.sh GROUP...
+# Installs the Debian or Ubuntu packages that these groups need. Elsewhere it lists them.
 set -eu
 
 packages_for() {
@@ -13,6 +13,7 @@ packages_for() {
 	lint) echo clang-format clang-tidy shellcheck mandoc libmpich-dev ;;
 	network) echo moosefs-master moosefs-chunkserver moosefs-client fuse3 ;;
 	bench) echo strace xz-utils task-spooler iproute2 openmpi-bin libopenmpi-dev mpich libmpich-dev ;;
+	fuzz) echo clang libclang-rt-dev ;;
 	clients) echo bats util-linux iproute2 snakemake ;;
 	cylc) echo cylc-flow rsync ;;
 	deb) echo build-essential debhelper ;;
