@@ -114,6 +114,20 @@ console_signal(const struct console *console)
 	return read(console->signals, &info, sizeof info) > 0 ? (int)info.ssi_signo : 0;
 }
 
+/*
+ * How much a stream that polls as writable takes at one go: that neither blocks, nor mixes
+ * with another step's lines. Half of an empty pipe is left for a step that also saw it so.
+ */
+static size_t
+room_in(int fd)
+{
+	int unread = 1, size;
+
+	ioctl(fd, FIONREAD, &unread);
+	size = unread == 0 ? fcntl(fd, F_GETPIPE_SZ) : 0;
+	return MAX(size / 2, PIPE_BUF);
+}
+
 ssize_t
 console_write(const struct console *console, int stream, const char *bytes, size_t length)
 {
@@ -121,15 +135,15 @@ console_write(const struct console *console, int stream, const char *bytes, size
 	struct pollfd fds[] = { { outlet->fd, POLLOUT, 0 }, { console->signals, POLLIN, 0 } };
 	const char *newline;
 	ssize_t written;
+	size_t room;
 
-	/* No more than PIPE_BUF: that neither blocks, nor mixes with another step's lines. */
 	if (outlet->may_stall) {
 		if (poll(fds, COUNT(fds), 1000) <= 0 || fds[1].revents != 0)
 			return 0;
-		if (length > PIPE_BUF)
-			length = (newline = memrchr(bytes, '\n', PIPE_BUF)) != NULL
-				? newline - bytes + 1
-				: PIPE_BUF;
+		if (length > PIPE_BUF && length > (room = room_in(outlet->fd))) {
+			newline = memrchr(bytes, '\n', room);
+			length = newline != NULL ? (size_t)(newline - bytes + 1) : room;
+		}
 	}
 	written = write(outlet->fd, bytes, length);
 	return written == -1 && (errno == EAGAIN || errno == EINTR) ? 0 : written;
