@@ -251,10 +251,11 @@ two_nodes() {
 @test "a step that waits for a silent node ends with its job" {
 	two_nodes
 	kill -STOP "$(daemon_of n2)"
-	start_step sh -c "$lingers"
-	eventually lines_in pids 1
+	start_step sh -c 'echo ran'
+	eventually lines_in out 1
 	creel-cancel 1
 	ends_with 143
+	contains "$(cat err)" "n2 did not start its ranks: the job is ending"
 }
 
 @test "a node on another machine connects back over the network" {

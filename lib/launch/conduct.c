@@ -143,8 +143,10 @@ host_lost(struct conductor *c, uint32_t host, const char *why)
 		return;
 	if (c->console->ended_by == 0)
 		console_say(c->console, "%s %s", c->step->nodes.word[host], why);
-	if (c->status == 0)
-		c->status = c->console->ended_by != 0 ? 128 + c->console->ended_by : STATUS_LOST;
+	if (c->status == 0 && c->console->ended_by != 0)
+		c->status = 128 + c->console->ended_by;
+	else if (c->status == 0)
+		c->status = going_on(current_run(c)) ? STATUS_LOST : 128 + SIGTERM;
 	if (!(c->step->flags & STEP_KEEP_GOING))
 		stop(c, c->status);
 }
