@@ -80,6 +80,8 @@ complaint(const cfg_t *parser, const char *line, struct error *e)
 	const char *names[COUNT(keys)], *nearest;
 	char typed[64] = "";
 
+	if (strstr(line, "\xc2\xa0") != NULL)
+		return error_set(e, "the line holds a no-break space; use a plain one");
 	for (size_t i = 0; i < COUNT(keys); i++)
 		names[i] = keys[i].name;
 	sscanf(line, " %63[^= \t\r]", typed);
@@ -121,12 +123,14 @@ static int
 text_parse(struct conf *conf, struct buf *text, struct error *e)
 {
 	char *rest = text->data, *line;
+	const char *line_end;
 
 	if (strlen(rest) != text->length)
 		return error_set(e, "%s: holds NUL bytes; save it as UTF-8", conf->path);
 	if (text_after(rest, BYTE_ORDER_MARK) != NULL)
 		rest += strlen(BYTE_ORDER_MARK);
-	for (int number = 1; (line = strsep(&rest, "\n")) != NULL; number++) {
+	line_end = strchr(rest, '\n') != NULL ? "\n" : "\r";
+	for (int number = 1; (line = strsep(&rest, line_end)) != NULL; number++) {
 		line += strspn(line, " \t\r");
 		if (*line != '\0' && *line != '#' && line_parse(conf, line, e) == -1)
 			return error_wrap(e, "%s:%d", conf->path, number);
