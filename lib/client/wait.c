@@ -111,8 +111,10 @@ jobs_wait(struct spool *spool, const struct ids *ids, struct waiting *waiting, s
 	}
 	if (drawn != 0)
 		progress_clear(waiting->progress);
-	if (over != 0)
-		return over == 1 ? conclude(&spool->state, ids, waiting, e) : -1;
+	if (over == -1 || (over == 1 && spool_make_durable(spool, e) == -1))
+		return -1;
+	if (over == 1)
+		return conclude(&spool->state, ids, waiting, e);
 	error_write(&waiting->why, "", "job %s has not ended after %s",
 		id_text(ids->id[left - 1]).text, duration_text(waiting->timeout).text);
 	return STATUS_TIMED_OUT;
