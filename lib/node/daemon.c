@@ -295,7 +295,10 @@ settle_in(struct daemon *daemon, struct error *e)
 		return FAILED;
 	act_on_spool(spool);
 	daemon->tenancies.poked = true;
-	return spool_sync(spool, e) == -1 ? FAILED : serve(daemon, e);
+	/* The last daemon may have died between a claim and its sync. */
+	if (spool_sync(spool, e) == -1 || spool_make_durable(spool, e) == -1)
+		return FAILED;
+	return serve(daemon, e);
 }
 
 /* Serves for as long as the spool can be reached. */

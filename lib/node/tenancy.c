@@ -268,6 +268,17 @@ attend(struct tenancy *tenancy, struct crew *crew, const struct host *host, stru
 	close_quietly(fd);
 }
 
+/* A command must not start on another's claim or grant that a power cut could still undo. */
+static bool
+safe_to_join(const struct spool *spool, const struct share *share)
+{
+	const struct state *state = &spool->state;
+	struct error e;
+
+	return !state_job(state, state_run(state, share->run)->job)->each_node ||
+		share_leads(state, share) || spool_make_durable(spool, &e) == 0;
+}
+
 static void
 match_shares(struct tenancies *tenancies, const struct host *host, struct spool *spool,
 	const struct node *node)
@@ -281,19 +292,18 @@ match_shares(struct tenancies *tenancies, const struct host *host, struct spool 
 	EACH_SHARE_ON (share, state, node) {
 		const struct run *run = state_run(state, share->run);
 		struct tenancy *tenancy = tenancy_of(tenancies, state, share);
-		bool fresh = tenancy == NULL;
 
-		if (fresh &&
-			(share->leaving || !run->claimed || run->stop != JOB_QUEUED ||
-				!host_is_node(host, state, node)))
-			continue;
-		if (fresh)
+		if (tenancy != NULL) {
+			tenancy->held = true;
+			if (!share->leaving)
+				tenancy->share = share;
+		} else if (!share->leaving && run->claimed && run->stop == JOB_QUEUED &&
+			host_is_node(host, state, node) && safe_to_join(spool, share)) {
 			tenancy = add_tenancy(tenancies, run->id, share->joined);
-		tenancy->held = true;
-		if (!share->leaving)
+			tenancy->held = true;
 			tenancy->share = share;
-		if (fresh)
 			admit(tenancy, &tenancies->crew, host, spool);
+		}
 	}
 }
 
