@@ -1,5 +1,6 @@
 # Each order of each race, forced by holding a real command at its link() to the journal.
 load helpers
+load races
 
 # paused BEFORE|AFTER RECORD COMMAND...: returns once the command is held at that record.
 paused() {
@@ -197,4 +198,10 @@ did_not_grow() { equal "$(field 1 nodes) $(creel-nodes -H -o free n2)" 'n1 1'; }
 	resumed accept 3
 	contains "$(<accept.err)" needed
 	equal "$(field 1 nodes) $(field 3 nodes)" 'n1 n2'
+}
+
+@test "random races leak no node, book none twice, and leave no disagreement" {
+	cluster --nodes "$RACE_NODES" --cores 1
+	races 100 1 >outcomes 3>&-
+	equal "$(awk '{ all += $2 } END { print NR, all }' outcomes)" '6 100'
 }
