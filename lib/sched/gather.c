@@ -82,7 +82,9 @@ backlog_refresh(struct backlog *backlog, const struct state *state)
 	uint64_t stamp = MAX(state->root.site_stamp, state->root.queue_stamp);
 
 	if (backlog->rows == 0 || backlog->stamp != stamp) {
-		*backlog = (struct backlog){ .twins = backlog->twins, .stamp = stamp };
+		backlog->stamp = stamp;
+		backlog->count = 0;
+		backlog->offers = false;
 		EACH_LIVE_JOB (job, state)
 			backlog_add(backlog, state, job);
 	} else {
@@ -155,7 +157,7 @@ candidates_gather(struct planner *p)
 	size_t most =
 		p->backlog.count + p->state->root.live_jobs.count + p->state->root.live_runs.count;
 
-	if (most > p->capacity) {
+	if (p->backlog.twins == NULL || most > p->capacity) {
 		p->capacity = most + most / 2;
 		p->candidates = xreallocarray(p->candidates, p->capacity, sizeof *p->candidates);
 		p->order = xreallocarray(p->order, p->capacity, sizeof *p->order);

@@ -186,7 +186,7 @@ void plan_wake(struct planner *p, usec_t when);
 const char *shares_text(struct planner *p, const struct placement *placement);
 
 /* order.c */
-struct account *account_of(struct planner *p, uint32_t user);
+struct account *account_of(struct planner *p, uint32_t index);
 void order_candidates(struct planner *p);
 void order_served(struct planner *p, const struct booking *booking);
 /* Another user's candidate that goes before this one for the sake of fairness, or NULL. */

@@ -41,32 +41,36 @@ queue_rules_read(const struct state *state, const char *name)
 	return queue;
 }
 
+static void
+rules_read(struct rules *rules, const struct state *state)
+{
+	rules->easy = same(setting_text(state, "scheduler.policy"), "easy");
+	rules->half_life = setting_number(state, "scheduler.fair_share_half_life");
+	rules->max_age = setting_number(state, "scheduler.max_age");
+	rules->offer_timeout = setting_number(state, "scheduler.offer_timeout");
+	rules->site_stamp = state->root.site_stamp;
+	rules->queue_count = state_queue_count(state);
+	rules->queues = xreallocarray(rules->queues, rules->queue_count, sizeof *rules->queues);
+	rules->limited = false;
+	for (uint32_t i = 0; i < rules->queue_count; i++) {
+		rules->queues[i] =
+			queue_rules_read(state, state_text(state, state_queue(state, i)->name));
+		rules->limited |= rules->queues[i].limited;
+	}
+	rules->cores = 0;
+	for (uint32_t i = 0; i < state_node_count(state); i++)
+		if (state_node(state, i)->configured)
+			rules->cores += state_node(state, i)->has.cores;
+}
+
 void
 rules_refresh(struct rules *rules, const struct state *state)
 {
-	uint32_t count = state_queue_count(state);
-
 	if (rules->queues == NULL || rules->site_stamp != state->root.site_stamp ||
-		rules->queue_count != count) {
-		*rules = (struct rules){ .easy = same(
-						 setting_text(state, "scheduler.policy"), "easy"),
-			.half_life = setting_number(state, "scheduler.fair_share_half_life"),
-			.max_age = setting_number(state, "scheduler.max_age"),
-			.offer_timeout = setting_number(state, "scheduler.offer_timeout"),
-			.queues = xreallocarray(rules->queues, count, sizeof *rules->queues),
-			.queue_count = count,
-			.site_stamp = state->root.site_stamp };
-		for (uint32_t i = 0; i < count; i++) {
-			rules->queues[i] = queue_rules_read(
-				state, state_text(state, state_queue(state, i)->name));
-			rules->limited |= rules->queues[i].limited;
-		}
-		for (uint32_t i = 0; i < state_node_count(state); i++)
-			if (state_node(state, i)->configured)
-				rules->cores += state_node(state, i)->has.cores;
-	}
+		rules->queue_count != state_queue_count(state))
+		rules_read(rules, state);
 	/* Text moves when the state grows. */
-	for (uint32_t i = 0; i < count; i++)
+	for (uint32_t i = 0; i < rules->queue_count; i++)
 		rules->queues[i].name = state_text(state, state_queue(state, i)->name);
 }
 

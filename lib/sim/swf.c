@@ -140,9 +140,12 @@ swf_read(struct trace *trace, FILE *stream, const char *name, struct error *e)
 	for (size_t number = 1; (length = next_line(stream, line)) != -1; number++) {
 		if (read_line(trace, line, number, e) == -1)
 			return error_wrap(e, "%s:%zu", name, number);
-		if (length == SWF_LINE_MAX || memchr(line, '\0', length) != NULL)
-			return error_set(e, "%s:%zu: not a line of text of under %d bytes", name,
-				number, SWF_LINE_MAX);
+		if (memchr(line, '\0', length) != NULL)
+			return error_set(
+				e, "%s:%zu: it holds a NUL byte, so it is not text", name, number);
+		if (length == SWF_LINE_MAX)
+			return error_set(e, "%s:%zu: a line must be under %d bytes", name, number,
+				SWF_LINE_MAX);
 	}
 	if (ferror(stream))
 		return error_sys(e, "read %s", name);

@@ -76,7 +76,7 @@ static void
 time_pass(const struct state *state, uint32_t waiting, bool kept)
 {
 	struct plan pass = { 0 };
-	usec_t times[ROUNDS];
+	usec_t times[ROUNDS], median;
 
 	for (int i = 0; i < ROUNDS; i++) {
 		if (!kept)
@@ -86,8 +86,9 @@ time_pass(const struct state *state, uint32_t waiting, bool kept)
 		times[i] = cpu_time() - times[i];
 	}
 	qsort(times, ROUNDS, sizeof *times, by_time);
+	median = times[ROUNDS / 2];
 	printf("pass over %u waiting, starting %zu, %s\t%.1f ms\n", waiting, pass.count,
-		kept ? "watching" : "from cold", (double)times[ROUNDS / 2] / MILLISECOND);
+		kept ? "watching" : "from cold", (double)median / MILLISECOND);
 	plan_free(&pass);
 }
 

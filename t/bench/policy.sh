@@ -1,13 +1,10 @@
 #!/bin/bash
 # The cost of a pass and of a simulation, and the policy against EASY on the traces in $TRACES:
 # a directory of .swf or .swf.xz files from the Parallel Workloads Archive.
-set -euo pipefail
+TRACES=${TRACES:+$(realpath "$TRACES")}
+# shellcheck source=common.bash
+. "${0%/*}/common.bash"
 shopt -s nullglob
-
-BUILD=${BUILD:-$(cd "${0%/*}/../.." && pwd)/build}
-PATH=$BUILD/bin:$BUILD/t/tools:$PATH
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
 
 echo "== A pass on 1,000 nodes in 100 sets (CPU time, median)"
 "$BUILD/t/bench/pass"
@@ -15,8 +12,7 @@ echo "== A pass on 1,000 nodes in 100 sets (CPU time, median)"
 echo "== 300,000 synthetic jobs on 100,000 processors, at a load of 0.8"
 workload 300000 100000 0.8 2 >"$work/large"
 for policy in easy default; do
-	TIMEFORMAT="$policy"$'\t%1R s'
-	{ time creel-sim --policy "$policy" "$work/large" >/dev/null; } 2>&1
+	printf '%s\t%s s\n' "$policy" "$(seconds creel-sim --policy "$policy" "$work/large")"
 done
 
 # compare OPTION...: EASY's figures over the policy's, and its longest wait over EASY's.

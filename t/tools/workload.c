@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define USERS 200
 #define HABITS 3
@@ -26,7 +27,7 @@ log_uniform(double least, double most)
 static struct habit
 habit_new(long processors)
 {
-	double widest = drand48() < 0.1 ? processors : fmax(processors / 64, 4);
+	long widest = drand48() < 0.1 ? processors : MAX(processors / 64, 4);
 	struct habit habit = { .size = log_uniform(1, widest), .length = log_uniform(30, 40000) };
 
 	habit.size = habit.size > processors ? processors : habit.size;
@@ -46,9 +47,8 @@ invent(struct job *jobs, long count, long processors)
 	for (long i = 0; i < count;) {
 		long user = log_uniform(1, USERS);
 		struct habit habit = habits[user][lrand48() % HABITS];
-		long burst = drand48() < 0.01
-			? log_uniform(1, fmin(500, 2 * processors / habit.size))
-			: 1;
+		long most = MIN(500, 2 * processors / habit.size);
+		long burst = drand48() < 0.01 ? log_uniform(1, most) : 1;
 
 		for (double gap = -log(1 - drand48()); burst-- > 0 && i < count; gap /= 2) {
 			double length = drand48() < 0.15 ? log_uniform(1, 60)
