@@ -193,6 +193,10 @@ void trial_pick(struct trial *trial, uint32_t node, const struct kind *kind, uin
 bool trial_search(
 	struct trial *trial, const struct demand *demand, const uint32_t *nodes, uint32_t count);
 
+/* auction.c: a quick try at the same, which may miss. */
+bool trial_auction(
+	struct trial *trial, const struct demand *demand, const uint32_t *nodes, uint32_t count);
+
 /* choose.c: each also names the sets that it used in the placer's pset. */
 bool trial_choose(struct trial *trial);
 bool trial_span(struct trial *trial);

@@ -7,7 +7,7 @@
  */
 #include "sched/placer.h"
 
-enum { DEAD_ENDS = 1 << 15, CELLS_MAX = 1 << 23 };
+enum { DEAD_ENDS = 1 << 15, CELLS_MAX = 1 << 23, STEPS_BEFORE_AUCTION = 20000 };
 
 struct column {
 	const struct kind *kind;
@@ -35,6 +35,7 @@ struct search {
 	struct row *rows; /* there is an empty one after the last, here and in cells */
 	struct cell *cells;
 	uint32_t width, height;
+	uint32_t settled; /* where a walk paused: the cells from here on are empty */
 	uint64_t *dead_ends;
 };
 
@@ -178,19 +179,19 @@ cell_fill(struct search *search, uint32_t at)
 	return cell_set(search, at, MIN(held, column->left));
 }
 
-static bool
-walk(struct search *search)
+/* UNKNOWN once the trial has taken back so many steps; it can then be called again. */
+static enum answer
+walk(struct search *search, uint64_t steps)
 {
-	uint32_t width = search->width, end = search->height * width, at = 0;
-	bool onward = promising(search, 0);
+	uint32_t width = search->width, end = search->height * width, at = search->settled;
+	bool onward = at == 0 && promising(search, 0);
 
-	/* The cells before at are settled, and the rest are empty. */
 	while (onward ? at < end : at > 0) {
 		if (onward) {
 			onward = cell_fill(search, at++);
-		} else if (++search->trial->steps > SEARCH_STEPS_MAX) {
-			search->trial->gave_up = true;
-			return false;
+		} else if (++search->trial->steps > steps) {
+			search->settled = at;
+			return UNKNOWN;
 		} else {
 			uint32_t taken = search->cells[at - 1].taken;
 
@@ -204,7 +205,7 @@ walk(struct search *search)
 		if (onward && at % width == 0)
 			onward = promising(search, at / width);
 	}
-	return onward;
+	return onward ? YES : NO;
 }
 
 static bool
@@ -251,6 +252,35 @@ match(struct search *search)
 	return true;
 }
 
+static bool
+solve(struct search *search, const struct demand *demand, const uint32_t *nodes, uint32_t count)
+{
+	struct trial *trial = search->trial;
+	enum answer answer = UNKNOWN;
+
+	if ((uint64_t)search->height * search->width <= CELLS_MAX) {
+		cells_make(search);
+		if (trial->scatter)
+			answer = match(search) ? YES : NO;
+		else
+			answer = walk(search, trial->steps + STEPS_BEFORE_AUCTION);
+	}
+	if (answer == UNKNOWN && trial->steps < SEARCH_STEPS_MAX &&
+		trial_auction(trial, demand, nodes, count))
+		return true;
+	if (answer == UNKNOWN && search->cells != NULL)
+		answer = walk(search, SEARCH_STEPS_MAX);
+	trial->gave_up |= answer == UNKNOWN;
+	for (uint32_t at = 0; answer == YES && at < search->height * search->width; at++) {
+		const struct kind *kind = search->columns[at % search->width].kind;
+
+		if (search->cells[at].taken > 0)
+			trial_pick(trial, search->rows[at / search->width].node, kind,
+				kind - demand->kinds, search->cells[at].taken);
+	}
+	return answer == YES;
+}
+
 bool
 trial_search(
 	struct trial *trial, const struct demand *demand, const uint32_t *nodes, uint32_t count)
@@ -261,22 +291,8 @@ trial_search(
 	for (uint32_t k = 0; k < search.width; k++)
 		search.columns[k] = (struct column){ &demand->kinds[k], demand->kinds[k].count,
 			.weight = scramble(k) };
-	found = search.width > 0 && rows_make(&search, nodes, count);
-	if (found && (uint64_t)search.height * search.width > CELLS_MAX) {
-		trial->gave_up = true;
-		found = false;
-	}
-	if (found) {
-		cells_make(&search);
-		found = trial->scatter ? match(&search) : walk(&search);
-	}
-	for (uint32_t at = 0; found && at < search.height * search.width; at++) {
-		const struct kind *kind = search.columns[at % search.width].kind;
-
-		if (search.cells[at].taken > 0)
-			trial_pick(trial, search.rows[at / search.width].node, kind,
-				kind - demand->kinds, search.cells[at].taken);
-	}
+	found = search.width > 0 && rows_make(&search, nodes, count) &&
+		solve(&search, demand, nodes, count);
 	free(search.rows);
 	free(search.cells);
 	free(search.dead_ends);
