@@ -3,6 +3,7 @@
 #include "base/table.h"
 #include "cli.h"
 #include "site/config.h"
+#include "site/doubts.h"
 #include "site/import.h"
 #include "site/override.h"
 #include "site/value.h"
@@ -162,6 +163,7 @@ import(char *files[], struct error *e)
 static int
 act_on_spool(enum verb verb, char *operands[], struct table_options options, struct error *e)
 {
+	struct words doubts = { 0 };
 	struct spool spool;
 	int rc = spool_open(&spool, e);
 
@@ -171,6 +173,10 @@ act_on_spool(enum verb verb, char *operands[], struct table_options options, str
 		rc = get(&spool, operands[0], options, e);
 	else if (rc == 0)
 		rc = set(&spool, operands[0], operands[1], e);
+	if (rc != -1 && verb != GET)
+		doubts = settings_doubts(&spool.state, &spool.conf.pool);
+	for (size_t i = 0; i < doubts.count; i++)
+		warnx("warning: %s", doubts.word[i]);
 	spool_close(&spool);
 	return rc;
 }

@@ -23,7 +23,7 @@ queues:
     # default_time: 1h
 
   # - name: short
-  #   nodes: n[1-2]
+  #   nodes: n[1-2]                 # a queue that names none then has only the rest
   #   max_time: 30m
   #   priority: 10
 

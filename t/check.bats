@@ -17,7 +17,19 @@ many() { for _ in $(seq 170); do queue --hold >/dev/null; done; }
 	cluster
 	run -0 creel-check -H -o result
 	equal "$(sort -u <<<"$output")" ok
-	equal "${#lines[@]}" 6
+	equal "${#lines[@]}" 7
+}
+
+@test "a broken edit, a doubtful setting and a Cray without an inventory are named" {
+	creel-conf set node_group_key rack
+	echo 'queus: []' >>"$CREEL_SPOOL/cluster.yaml"
+	run -0 creel-check -H
+	contains "$output" "cluster.yaml:2:1: unknown key 'queus'"
+	contains "$output" "no node has the label rack"
+	creel-conf set login_nodes n1
+	contains "$(creel-check)" "ALPS has not listed any node"
+	run -1 creel-submit -- true
+	contains "$output" "no nodes from ALPS; see creel-check"
 }
 
 @test "missing daemons are a warning that says what to run" {

@@ -64,6 +64,9 @@ origin() { creel-conf get -H -o value,origin "$1" | tr '\t' ' '; }
 	refused 'nodes:\n  - names: a1\n    core: 4\n' "bad.yaml:3:5: unknown key 'core'; did you mean 'cores'?"
 	refused 'nodes: a1\nschedular: {}\n' "2:1: unknown key 'schedular'; did you mean 'scheduler'?"
 	refused 'nodes: a1\nqueues:\n- {name: q, maxtime: 1h}\n' "3:13: unknown key 'maxtime'; did you mean 'max_time'?"
+	refused 'nodes: {names: a1, cpus: 4}\n' "did you mean 'cores'?"
+	refused 'nodes: {names: a1, memory: 4gb}\n' "did you mean 'mem'?"
+	refused 'nodes: a1\nscheduler:\nkill_grace: 1s\n' "3:1: 'kill_grace' belongs under scheduler"
 	refused 'nodes:\n\t- names: a1\n' "indent with spaces"
 	refused 'nodes: [a1\nqueues: x\n' "bad.yaml:2:7: did not find expected"
 	refused 'nodes: a1\n# caf\xe9\n' "bad.yaml:2:"
@@ -120,6 +123,16 @@ origin() { creel-conf get -H -o value,origin "$1" | tr '\t' ' '; }
 	run -2 creel-conf set do_not_span_psets
 	creel-conf set queues.batch.priority -3
 	equal "$(creel-conf get queues.batch.priority)" -3
+}
+
+@test "settings that can hardly be meant are taken, with a warning" {
+	site <<<'{nodes: {names: a1, labels: {switch: s1}}, queues: [{name: q, max_time: 1h}]}'
+	equal "$(creel-conf set node_group_key switch,host 2>&1)" ""
+	contains "$(creel-conf set node_group_key swich 2>&1)" "no node has the label swich"
+	equal "$(creel-conf get node_group_key)" swich
+	contains "$(creel-conf set queues.q.default_time 2h 2>&1)" "default_time is over its max_time"
+	creel-conf set queues.q.spmd mpirum
+	contains "$(creel-conf load 2>&1)" "queues.q.spmd: no launcher 'mpirum'"
 }
 
 @test "a broken load changes nothing, and a loaded file replaces the spool's" {

@@ -5,6 +5,8 @@ load placement
 
 @test "the placer agrees with brute force" { "$BUILD/t/unit/place"; }
 
+@test "a full cluster of unlike chunks is packed again" { "$BUILD/t/unit/packing"; }
+
 @test "the order of terms does not matter, and the script runs on the first" {
 	nodes 'n1 4 16gb ssd=true' 'n2 4 16gb'
 	starts ' n2,n1' 1:ncpus=4+1:ncpus=4:ssd=true
@@ -45,6 +47,13 @@ load placement
 	starts 'sw="" u1,u2' 2:ncpus=4
 }
 
+@test "a refusal names the labels that there are, and the nodes that other queues keep" {
+	YAML='queues: [batch, {name: short, nodes: a1}]' nodes 'a[1-3] 4 16gb switch=A'
+	never "no node has the label swich; the site's are switch" 1 group=swich
+	never 'room for 2 (queue batch has 2 of the 3 nodes)' 3 scatter
+	refused 'ask for one value with --resource switch=A' creel-submit --group switch=A -- true
+}
+
 @test "hosts, counted resources and GPUs" {
 	nodes 'g1 4 16gb - gpus: 2' 'n[1-2] 4 16gb - gpus: 0, resources: {scratch: 100gb}'
 	starts ' n1' 1:ncpus=1
@@ -55,6 +64,7 @@ load placement
 	never 'no node has host=n9' 1:host=n9
 	never 'needs 3 GPUs on a node, and the most that one has is 2' 1:ngpus=3
 	never 'needs 17gb of memory on a node, and the most that one has is 16gb' 1:mem=17gb
+	never 'needs 101gb of scratch on a node, and the most that one has is 100gb' 1:scratch=101gb
 	never "scratch is counted, but 'lots' is neither" 1:scratch=lots
 	running scratch=50gb n1 n2
 	waits 'scratch' 1:scratch=60gb

@@ -41,6 +41,9 @@ setting_up() {
 	creel-init --shared
 	equal "$(id -u creel)" "$uid"
 	denied "is a shared spool" as user1 creel-local start
+	denied "is a shared spool" creel-local stop
+	creel-sched
+	contains "$(as user1 creel-check)" "only root can see whether a scheduler"
 	denied "run this as root" as user1 creel-sched
 	as user1 creel-sched --dry-run
 	denied "root" creel-submit -- true
@@ -130,7 +133,7 @@ playing_roles() {
 
 	sed 's/1-2/1-3/' /mnt/site.yaml >more.yaml
 	denied "only managers" as operator1 creel-conf set roles.managers operator1
-	denied "cannot load" as operator1 creel-conf load more.yaml
+	denied "only a manager may load" as operator1 creel-conf load more.yaml
 	equal "$(creel-nodes -H -o name | xargs)" "n1 n2"
 	as manager1 creel-conf load more.yaml
 	creel-sched

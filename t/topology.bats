@@ -72,3 +72,10 @@ n2  socket 0  cores 0-1    rank 1
 		sh -c 'echo "$CREEL_RANK:$CREEL_NODE:$OMP_NUM_THREADS"'
 	equal "$(sort out | xargs)" "0:n1:2 1:n2:2 2:n1:2 3:n2:2"
 }
+
+@test "ranks that share a core are bound to it, and the others elsewhere" {
+	cluster
+	(($(creel-nodes -H -o cores) > 1)) || skip "needs two cores"
+	creel-run -n 4 --per-core 2 --label grep Cpus_allowed_list /proc/self/status >bound
+	equal "$(sort bound | cut -f2 | uniq -c | awk '{ print $1 }' | xargs)" "2 2"
+}

@@ -68,6 +68,9 @@ amount_parse(const char *text, uint32_t least, uint32_t *amount, struct error *e
 static int
 label_parse(const char *text, const char **label, struct error *e)
 {
+	if (strchr(text, '=') != NULL)
+		return error_set(
+			e, "name the label alone, or ask for one value with --resource %s", text);
 	if (!name_valid(text))
 		return error_set(e, "'%s' is not the name of a label", text);
 	*label = text;

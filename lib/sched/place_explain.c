@@ -22,7 +22,7 @@ plural(int64_t count)
 static void
 say_number(struct buf *why, int which, int64_t amount)
 {
-	if (which == MEM)
+	if (which == MEM || (which >= FIRST_RESOURCE && amount > 0 && amount % MIB == 0))
 		buf_puts(why,
 			amount % MIB == 0 ? size_text(amount).text : size_rounded(amount).text);
 	else
@@ -258,7 +258,11 @@ explain_start(struct trial *trial, struct shape *shape, struct buf *why)
 			trial_attempt(trial, all->nodes, all->count);
 		say_shortfall(trial, all->nodes, all->count, why);
 	} else if ((set = nearest_set(&plain)) == NULL) {
+		const char *labels = site_labels(trial->placer);
+
 		buf_printf(why, "no node has the label %s", keys);
+		if (*labels != '\0')
+			buf_printf(why, "; the site's are %s", labels);
 	} else {
 		buf_printf(why,
 			idle ? "it fits in no set of %s, and may not span %s; in %s, "
@@ -296,6 +300,17 @@ place_explain(struct placer *placer, const struct ask *ask, struct buf *why)
 	say_shortfall(&trial, placer->site.nodes, trial_begin_growth(&trial, ask, &kind), why);
 }
 
+/* Nodes that another queue names are easily taken for this one's too. */
+static void
+say_other_queues(struct placer *placer, const struct shape *shape, struct buf *why)
+{
+	uint32_t all = pset_pool(placer, NULL, "")->sets[0]->count;
+
+	if (shape->all->count < all)
+		buf_printf(why, " (queue %s has %u of the %u nodes)", shape->queue,
+			shape->all->count, all);
+}
+
 int
 place_admit(struct placer *placer, const struct ask *ask, struct error *e)
 {
@@ -305,6 +320,8 @@ place_admit(struct placer *placer, const struct ask *ask, struct error *e)
 	if (ask->run != NULL ? place(placer, &idle, NULL) : place_possible(placer, ask->shape))
 		return 0;
 	place_explain(placer, &idle, &why);
+	if (ask->shape->fault == NULL)
+		say_other_queues(placer, ask->shape, &why);
 	error_write(e, "", "%s", buf_text(&why));
 	buf_free(&why);
 	return -1;

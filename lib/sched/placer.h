@@ -75,6 +75,7 @@ enum answer { UNKNOWN, NO, YES };
 struct shape {
 	struct request request;
 	uint32_t number;
+	const char *queue;
 	const char *fault; /* why it can never run, whatever the nodes have free */
 	const struct pset *all;
 	struct grouping grouping;

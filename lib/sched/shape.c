@@ -280,8 +280,10 @@ shape_fill(struct placer *placer, struct shape *shape, const char *queue, struct
 	/* ALPS reserves whole nodes. */
 	shape->request.exclusive |= alps_configured(placer->state);
 	shape->grouping = grouping_of(placer, queue, request->group);
+	shape->queue = queue_site(placer, queue)->name;
 	if (whole->count == 0)
-		return error_set(e, "queue %s has no nodes", queue);
+		return error_set(e, "queue %s has no nodes%s", queue,
+			alps_configured(placer->state) ? " from ALPS; see creel-check" : "");
 	shape->all = whole->sets[0];
 	shape->clauses =
 		pool_alloc(&placer->site.pool, request->term_count, sizeof *shape->clauses);

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <mntent.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -6,8 +7,11 @@
 
 #include "base/hostlist.h"
 #include "base/units.h"
+#include "model/alps.h"
 #include "model/job.h"
 #include "site/check.h"
+#include "site/config.h"
+#include "site/doubts.h"
 #include "spool/lease.h"
 #include "spool/repair.h"
 #include "spool/status.h"
@@ -77,6 +81,22 @@ check_journal(struct checkup *checkup, struct error *e)
 	else
 		journal_mend(checkup, e->text);
 	return 0;
+}
+
+static void
+check_settings(struct checkup *checkup)
+{
+	const struct spool *spool = &checkup->spool;
+	struct words doubts = settings_doubts(&spool->state, &checkup->pool);
+	struct config config = { 0 };
+	struct error e;
+
+	if (config_read(&config, &spool->conf, NULL, &e) == -1)
+		find(checkup, FINDING_WARNING, "mend it; until then the last good one is in force",
+			"%s", e.text);
+	for (size_t i = 0; i < doubts.count; i++)
+		find(checkup, FINDING_WARNING, "see cluster.yaml(5)", "%s", doubts.word[i]);
+	config_free(&config);
 }
 
 static void
@@ -273,6 +293,15 @@ scheduler_seen(struct checkup *checkup)
 	return false;
 }
 
+static bool
+lacks_inventory(const struct state *state)
+{
+	for (uint32_t i = 0; i < state_node_count(state); i++)
+		if (state_node(state, i)->alps)
+			return false;
+	return alps_configured(state);
+}
+
 static void
 check_daemons(struct checkup *checkup)
 {
@@ -280,7 +309,14 @@ check_daemons(struct checkup *checkup)
 
 	find_nodes(checkup, is_down, "no daemon takes work on",
 		spool->shared ? "start creel-noded there" : "run creel-local start");
-	if (!scheduler_seen(checkup))
+	if (lacks_inventory(&spool->state))
+		find(checkup, FINDING_WARNING,
+			"on a login node, name apbasil in creel.conf and restart creel-noded",
+			"ALPS has not listed any node");
+	if (faccessat(spool->dir, "locks/" SCHEDULER_LEASE, R_OK, AT_EACCESS) == -1 &&
+		errno == EACCES)
+		find(checkup, FINDING_OK, "", "only root can see whether a scheduler is at work");
+	else if (!scheduler_seen(checkup))
 		find(checkup, FINDING_WARNING,
 			spool->shared ? "start creel-sched --watch, or have cron run creel-sched"
 				      : "run creel-local start",
@@ -304,6 +340,7 @@ checkup_run(struct checkup *checkup, struct error *e)
 		const char *if_well;
 	} areas[] = {
 		{ "permissions", check_permissions, "owners and modes are right" },
+		{ "settings", check_settings, "cluster.yaml is valid" },
 		{ "jobs", check_bodies, "every waiting job has its body" },
 		{ "mount", check_mount, "it has room, and no risky option" },
 		{ "daemons", check_daemons, "every node is up, and a scheduler is at work" },

@@ -159,6 +159,10 @@ read_node_key(struct reader *r, struct entry entry, struct record *node)
 		return read_pairs(r, entry, &node->labels);
 	if (same(key, "resources"))
 		return read_pairs(r, entry, &node->resources);
+	/* By spelling alone, the first of these would be taken for gpus. */
+	if (list_has("cpus,ncpus,np,memory,ram", key))
+		return item_error(entry.key, r->e, "unknown key '%s'; did you mean '%s'?", key,
+			strchr(key, 'm') != NULL ? "mem" : "cores");
 	if (!list_has("cores,sockets,mem,gpus", key))
 		return item_unknown(entry.key, keys, COUNT(keys), r->e);
 	if (item_expect(entry.value, ITEM_TEXT, key, r->e) == -1)
@@ -329,6 +333,20 @@ read_queues(struct reader *r, const struct item *queues)
 	return rc;
 }
 
+/* A key that is known elsewhere has most likely lost its indentation. */
+static int
+refuse_key(struct reader *r, const struct item *key, const struct words *keys)
+{
+	for (const struct setting_rule *rule = setting_rules; rule->pattern != NULL; rule++) {
+		const char *dot = strrchr(rule->pattern, '.');
+
+		if (dot != NULL && same(dot + 1, key->text))
+			return item_error(key, r->e, "'%s' belongs under %.*s", key->text,
+				(int)strcspn(rule->pattern, "."), rule->pattern);
+	}
+	return item_unknown(key, (const char *const *)keys->word, keys->count, r->e);
+}
+
 static int
 read_entry(struct reader *r, struct path path, const struct words *keys, struct entry entry)
 {
@@ -340,7 +358,7 @@ read_entry(struct reader *r, struct path path, const struct words *keys, struct 
 	if (any && name_check(name, "setting", r->e) == -1)
 		return item_blame(entry.key, r->e);
 	if (!any && !among(keys, name))
-		return item_unknown(entry.key, (const char *const *)keys->word, keys->count, r->e);
+		return refuse_key(r, entry.key, keys);
 	if (same(key, "nodes"))
 		return read_nodes(r, entry.value);
 	if (same(key, "queues"))

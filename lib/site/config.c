@@ -90,7 +90,10 @@ record(struct spool *spool, struct cluster *cluster, const struct config *file, 
 	for (size_t i = 0; rc == 0 && i < cluster->count; i++) {
 		const struct record *refused = &cluster->records[i];
 
-		if (verdicts[i].ruling != ACCEPTED)
+		if (verdicts[i].ruling == FORBIDDEN)
+			rc = error_set(e,
+				"only a manager may load a configuration; 'creel-conf get roles' names them");
+		else if (verdicts[i].ruling != ACCEPTED)
 			rc = error_set(e, "cannot load %s: %s",
 				refused->node ?: refused->key ?: CLUSTER_FILE, verdicts[i].why);
 	}

@@ -39,6 +39,9 @@ local_open(struct local *local, struct spool *spool, struct error *e)
 	directory = buf_keep(&path, &local->pool);
 	if (local->host_dir == -1)
 		return -1;
+	if (spool->shared)
+		return error_set(e, "%s is a shared spool, not a personal cluster; see creel-check",
+			spool->conf.spool);
 	add_daemon(local, directory, NULL, faccessat(local->host_dir, NO_SCHEDULER, F_OK, 0) == -1);
 	for (uint32_t i = 0; i < state_node_count(state); i++)
 		if (!state_node(state, i)->alps)

@@ -1,0 +1,59 @@
+#include "site/doubts.h"
+#include "describe/spmd.h"
+#include "model/alps.h"
+#include "model/settings.h"
+#include "sched/pset.h"
+
+struct doubts {
+	const struct state *state;
+	struct pool *pool;
+	const char *labels;
+	struct words said;
+};
+
+#define DOUBT(doubts, ...) \
+	words_add(&(doubts)->said, (doubts)->pool, pool_printf((doubts)->pool, __VA_ARGS__))
+
+/* ALPS's nodes, and so their labels, may be yet to come. */
+static void
+doubt_group_key(struct doubts *doubts, const char *section)
+{
+	const char *key = pool_printf(doubts->pool, "%s.node_group_key", section);
+	struct words labels =
+		words_split(doubts->pool, setting_text(doubts->state, key) ?: "", ",");
+
+	for (size_t i = 0; i < labels.count && !alps_configured(doubts->state); i++)
+		if (!list_has(doubts->labels, labels.word[i]) && !same(labels.word[i], "host"))
+			DOUBT(doubts, "%s: no node has the label %s", key, labels.word[i]);
+}
+
+static void
+doubt_queue(struct doubts *doubts, const char *queue)
+{
+	const char *launcher = queue_text(doubts->state, queue, "spmd");
+	int64_t longest = queue_number(doubts->state, queue, "max_time");
+	struct spmd spmd;
+	struct error e;
+
+	doubt_group_key(doubts, pool_printf(doubts->pool, "queues.%s", queue));
+	if (longest != -1 && queue_number(doubts->state, queue, "default_time") > longest)
+		DOUBT(doubts,
+			"queues.%s.default_time is over its max_time, so jobs must give a time",
+			queue);
+	if (launcher != NULL && spmd_resolve(doubts->state, launcher, &spmd, &e) == -1)
+		DOUBT(doubts, "queues.%s.spmd: %s", queue, e.text);
+}
+
+struct words
+settings_doubts(const struct state *state, struct pool *pool)
+{
+	struct placer *placer = placer_new(state);
+	struct doubts doubts = { state, pool, .labels = site_labels(placer) };
+	struct words queues = words_split(pool, setting_text(state, "queues"), ",");
+
+	doubt_group_key(&doubts, "scheduler");
+	for (size_t i = 0; i < queues.count; i++)
+		doubt_queue(&doubts, queues.word[i]);
+	placer_free(placer);
+	return doubts.said;
+}
