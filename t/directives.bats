@@ -95,7 +95,7 @@ setup() { common_setup && site; }
 		-l nodes=2,select=2|cannot go with nodes=
 		-l select=2:ncpus=2,ncpus=8|does not add up
 		-l select=1:mem=1gb,mem=2gb|say how much
-		-l cput=4:00:00|-l cput
+		-l pcput=4:00:00|-l pcput
 		-l jobfs=10GB|'jobfs'
 		-l nodes=1:m128gb|'m128gb'
 		-W stagein=a@b:c|-W stagein

@@ -94,8 +94,8 @@ mails() { [ "$(find mail -name '[0-9]*' | wc -l)" -eq "$1" ]; }
 	run -1 qsub -l nodes=9 job
 	run -1 qsub absent
 	run -2 qsub -Y job
-	creel-conf set submit.ignore_resources colour,queue,cput,ngpus
-	qsub -q workq -l colour=red,cput=60,ngpus=9 job
+	creel-conf set submit.ignore_resources colour,queue,pcput,ngpus
+	qsub -q workq -l colour=red,pcput=60,ngpus=9 job
 	equal "$(field 1 queue)" batch
 }
 
@@ -122,6 +122,45 @@ Subject: creel job 2 (x_Bcc_ c_example.org) started"
 	equal "$(grep -h '^Subject\|^Tasks' mail/* | sort)" "Subject: creel job 3 (true) done
 Subject: creel job 4 (sleep) timeout
 Tasks:   4"
+}
+
+@test "a job that ends with no node to report it gets its mail too" {
+	sendmail_to "$PWD/mail"
+	qsub -m a -N deleted -- true
+	qsub -m a -N orphan -W depend=afterok:1 -- true
+	qsub -m e -N sweep -J 1-3 -- true
+	qsub -m b -N silent -- true
+	qdel 1 '3[1]' '3[2-3]' 4
+	creel-sched
+	eventually mails 3
+	contains "$(cat mail/*)" "Reason:  dependency can never be met"
+	cluster --no-sched
+	gated g --name stranded --mail abort && creel-sched && eventually test -e g.up
+	creel-local stop
+	creel-conf set scheduler.node_timeout 0.1s
+	creel-conf set scheduler.lost_timeout 0.1s
+	eventually after_pass in_state 5 lost
+	eventually mails 4
+	equal "$(grep -h ^Subject mail/* | cut -d' ' -f5- | sort | xargs)" \
+		"(deleted) cancelled (orphan) cancelled (stranded) lost (sweep) cancelled"
+}
+
+@test "cput counts all processes, and qstat tells which limit ended a job" {
+	cluster
+	run -137 qsub -l cput=1 -W block=true -- sh -c 'while :; do timeout 0.2 yes >/dev/null; done'
+	contains "$output" "used more than its 1s of CPU time"
+	qsub -l cput=1 -W block=true -- true
+	run -137 qsub -l mem=8mb -W block=true -- sh -c 'x=$(yes | head -c 32m); sleep 60'
+	equal "$(qstat -xfF json 1 2 3 | jq -c '[.Jobs[].Exit_status]')" '[-28,0,-27]'
+	contains "$(qstat -xf 1)" "Resource_List.cput = 00:00:01"
+}
+
+@test "PBS_GPUFILE has a line for each GPU" {
+	cluster
+	echo 'cat ${PBS_GPUFILE-/dev/null}' >job
+	qsub -W block=true -o two -l nodes=1:gpus=2+1:gpus=1 job
+	qsub -W block=true -o none job
+	equal "$(cat two none | xargs)" "n1-gpu0 n1-gpu1 n2-gpu0"
 }
 
 mailing_as_owner() {

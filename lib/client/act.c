@@ -1,6 +1,7 @@
 #include "client/act.h"
 #include "base/ranges.h"
 #include "client/target.h"
+#include "describe/mail.h"
 
 /* How many ids from the first are rising tasks of one array, which one record can name. */
 static size_t
@@ -69,7 +70,7 @@ jobs_act(struct spool *spool, const struct record *model, const struct ids *ids,
 		}
 		count++;
 	}
-	rc = spool_append(spool, records, count, verdicts, e);
+	rc = mail_append(spool, records, count, verdicts, e);
 	for (size_t i = 0; i < ids->count && rc == 0; i++) {
 		if (fates[i].error != NULL) {
 			error_write(&why, "", "%s", fates[i].error);

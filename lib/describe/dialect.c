@@ -1,6 +1,7 @@
 #include "describe/dialect.h"
 #include "base/env.h"
 #include "base/hostlist.h"
+#include "base/units.h"
 #include "describe/notes.h"
 #include "model/alps.h"
 #include "model/request.h"
@@ -59,6 +60,32 @@ dialect_nodefile(struct buf *out, const struct state *state, const struct run *r
 	return true;
 }
 
+bool
+dialect_gpufile(struct buf *out, const struct state *state, const struct run *run)
+{
+	if (run->gpus == 0 || !noted(state, state_job(state, run->job), "dialect", "pbs"))
+		return false;
+	EACH_SHARE_OF (share, state, run)
+		for (int gpu = 0; gpu < GPUS_MAX && share->leaving == 0; gpu++)
+			if (share->gpus >> gpu & 1)
+				buf_printf(out, "%s-gpu%d\n", node_name(state, share->node), gpu);
+	return true;
+}
+
+usec_t
+dialect_cpu_limit(const struct state *state, const struct job *job)
+{
+	struct pool pool = { 0 };
+	const char *note = note_get(&pool, state_text(state, job->notes), "cput");
+	struct error unread;
+	usec_t limit;
+
+	if (note == NULL || duration_parse(note, &limit, &unread) == -1)
+		limit = 0;
+	pool_free(&pool);
+	return limit;
+}
+
 static void
 add_text(const struct start *start, const char *name, const char *value)
 {
@@ -96,7 +123,7 @@ pbs_threads(const struct start *start, const struct share *first)
 }
 
 static void
-add_pbs(const struct start *start, const char *nodefile)
+add_pbs(const struct start *start, const char *nodefile, const char *gpufile)
 {
 	const struct job *job = start->job;
 	const struct share *first = run_first_node(start->state, start->run);
@@ -108,6 +135,7 @@ add_pbs(const struct start *start, const char *nodefile)
 	add_text(start, "PBS_QUEUE", queue_of(start));
 	add_text(start, "PBS_ENVIRONMENT", "PBS_BATCH");
 	add_text(start, "PBS_NODEFILE", nodefile);
+	add_text(start, "PBS_GPUFILE", start->run->gpus > 0 ? gpufile : NULL);
 	add_text(start, "PBS_ACCOUNT",
 		note_get(start->pool, state_text(start->state, job->notes), "account"));
 	add_number(start, "PBS_NODENUM", 0);
@@ -154,14 +182,14 @@ add_slurm(const struct start *start)
 
 void
 dialect_variables(struct words *variables, struct pool *pool, const struct state *state,
-	const struct run *run, const char *nodefile)
+	const struct run *run, const char *nodefile, const char *gpufile)
 {
 	struct start start = { state, run, state_job(state, run->job), variables, pool };
 
 	if (run->first_share == 0)
 		return;
 	if (noted(state, start.job, "dialect", "pbs"))
-		add_pbs(&start, nodefile);
+		add_pbs(&start, nodefile, gpufile);
 	else if (noted(state, start.job, "dialect", "slurm"))
 		add_slurm(&start);
 }

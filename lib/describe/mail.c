@@ -17,9 +17,17 @@ enum { ADDRESS_MAX = 254, SUBJECT_NAME_MAX = 60, SENDMAIL_SECONDS = 600 };
 struct letter {
 	const struct state *state;
 	const struct job *job;
-	const struct run *run;  /* NULL for a whole array */
+	const struct run *run;  /* NULL for a whole array, and for a job that never ran */
 	enum job_state outcome; /* JOB_RUNNING at the start */
 	const char *recipients; /* NULL for the owner */
+};
+
+/* Something that a record will make worth a message, if it is accepted. */
+struct news {
+	size_t record;
+	uint32_t job;
+	uint64_t run; /* 0 if the job ends while it waits */
+	bool end, array;
 };
 
 const char *
@@ -95,7 +103,9 @@ add_facts(struct buf *out, const struct letter *letter)
 	add_line(out, "Name:", state_text(state, job->name));
 	add_line(out, "State:", job_state_name(letter->outcome));
 	if (run == NULL) {
-		buf_printf(out, "Tasks:   %u\n", job->tasks);
+		add_line(out, "Reason:", state_text(state, job->reason));
+		if (job->array)
+			buf_printf(out, "Tasks:   %u\n", job->tasks);
 		return;
 	}
 	add_line(out, "Nodes:", state_text(state, run->nodes));
@@ -112,12 +122,12 @@ add_facts(struct buf *out, const struct letter *letter)
 	}
 }
 
-/* A daemon that was started as root has only lent its powers to the spool's account. */
+/* Root, though it has lent its powers to the spool's account, sends as the job's owner. */
 static bool
 become(const struct passwd *owner)
 {
 	if (getuid() != 0)
-		return getuid() == owner->pw_uid;
+		return true;
 	return seteuid(0) == 0 && initgroups(owner->pw_name, owner->pw_gid) == 0 &&
 		setgid(owner->pw_gid) == 0 && setuid(owner->pw_uid) == 0;
 }
@@ -194,7 +204,7 @@ outcome_of(const struct run *run)
 }
 
 static enum job_state
-array_outcome(const struct state *state, const struct job *job)
+job_outcome(const struct state *state, const struct job *job)
 {
 	enum job_state outcome = job->failed > 0 ? JOB_FAILED : JOB_DONE;
 
@@ -212,50 +222,113 @@ array_outcome(const struct state *state, const struct job *job)
 	return outcome;
 }
 
-/* last is whether this is the last end of the job's in its append. */
+/* last is whether no more news of the job follows in this append. */
 static void
-notify(const char *sendmail, const struct state *state, const struct run *run, bool end, bool last)
+notify(const char *sendmail, const struct state *state, const struct news *news, bool last)
 {
-	const struct job *job = state_job(state, run->job);
-	const char *notes = state_text(state, job->notes);
+	const struct job *job = job_find(state, news->job);
+	const struct run *run = news->run != 0 ? run_find(state, news->run) : NULL;
+	const char *notes = job != NULL ? state_text(state, job->notes) : "";
 	struct pool pool = { 0 };
 	const char *points = note_get(&pool, notes, "mail");
-	struct letter letter = { state, job, run, end ? outcome_of(run) : JOB_RUNNING,
-		note_get(&pool, notes, "mail_to") };
-	bool due = points != NULL;
+	struct letter letter = { state, job, run, JOB_RUNNING, note_get(&pool, notes, "mail_to") };
+	bool due = points != NULL && (run != NULL || news->end);
 
-	if (due && job->array && strchr(points, 'j') == NULL) {
-		due = end ? last : starts_array(state, job, run);
-		letter.outcome = end ? array_outcome(state, job) : JOB_RUNNING;
+	if (due && (run == NULL || (job->array && strchr(points, 'j') == NULL))) {
+		due = news->end ? last : starts_array(state, job, run);
 		letter.run = NULL;
 	}
-	if (due && end == (letter.outcome != JOB_RUNNING) && wanted(points, &letter))
+	if (due && news->end)
+		letter.outcome = letter.run != NULL ? outcome_of(run) : job_outcome(state, job);
+	if (due && news->end == (letter.outcome != JOB_RUNNING) && wanted(points, &letter))
 		post(sendmail, &letter, &pool);
 	pool_free(&pool);
 }
 
-static const struct run *
-accepted_run(const struct state *state, const struct record *record, const struct verdict *verdict)
-{
-	bool news = record->type == RECORD_CLAIM || record->type == RECORD_END;
+struct newsroom {
+	const struct state *state;
+	struct news *news;
+	size_t count;
+};
 
-	return news && verdict->ruling == ACCEPTED ? run_find(state, record->run) : NULL;
+static void
+expect(struct newsroom *all, size_t record, const struct job *job, uint64_t run, bool end)
+{
+	if (strstr(state_text(all->state, job->notes), "mail=") != NULL)
+		*PUSH(all->news, all->count) =
+			(struct news){ record, job->id, run, end, job->array != 0 };
 }
 
-void
-mail_after_append(const char *sendmail, const struct state *state, const struct record *records,
-	const struct verdict *verdicts, size_t count)
+/* The runs that a node leads end with it; the others are reported by their own first nodes. */
+static void
+expect_losses(struct newsroom *all, size_t record, const struct node *node)
 {
-	for (size_t i = 0; i < count; i++) {
-		const struct run *run = accepted_run(state, &records[i], &verdicts[i]), *later;
+	EACH_SHARE_ON (share, all->state, node) {
+		const struct run *run = state_run(all->state, share->run);
+
+		if (run->claimed && run->state == JOB_RUNNING && run->head == share->node)
+			expect(all, record, state_job(all->state, run->job), run->id, true);
+	}
+}
+
+/* Whether a cancel can end it here and now, with no node to report that. */
+static bool
+ends_unseen(const struct state *state, const struct job *job)
+{
+	const struct run *run = task_run(state, job, 0);
+
+	return job->array || run == NULL || !run->claimed;
+}
+
+static void
+expect_news(struct newsroom *all, size_t index, const struct record *record)
+{
+	const struct state *state = all->state;
+	enum record_type type = record->type;
+	const struct node *node;
+	const struct job *job;
+	const struct run *run;
+
+	if (type == RECORD_CLAIM || type == RECORD_END) {
+		if ((run = run_find(state, record->run)) != NULL)
+			expect(all, index, state_job(state, run->job), run->id, type == RECORD_END);
+	} else if (type == RECORD_CANCEL || type == RECORD_ABORT) {
+		if ((job = job_find(state, record->job)) != NULL && ends_unseen(state, job))
+			expect(all, index, job, 0, true);
+	} else if (type == RECORD_LOSE || type == RECORD_HELLO) {
+		if ((node = node_find(state, record->node)) != NULL &&
+			(type == RECORD_LOSE ||
+				!same(state_text(state, node->boot), record->value)))
+			expect_losses(all, index, node);
+	}
+}
+
+static void
+send_news(const char *sendmail, const struct newsroom *all, const struct verdict *verdicts)
+{
+	for (const struct news *news = all->news; news < all->news + all->count; news++) {
 		bool last = true;
 
-		if (run == NULL || state_job(state, run->job)->notes == 0)
-			continue;
-		for (size_t j = i + 1; j < count && last; j++)
-			last = records[j].type != RECORD_END ||
-				(later = accepted_run(state, &records[j], &verdicts[j])) == NULL ||
-				later->job != run->job;
-		notify(sendmail, state, run, records[i].type == RECORD_END, last);
+		for (const struct news *later = news + 1;
+			news->array && last && later < all->news + all->count; later++)
+			last = later->job != news->job || !later->end ||
+				verdicts[later->record].ruling != ACCEPTED;
+		if (verdicts[news->record].ruling == ACCEPTED)
+			notify(sendmail, all->state, news, last);
 	}
+}
+
+int
+mail_append(struct spool *spool, const struct record *records, size_t count,
+	struct verdict *verdicts, struct error *e)
+{
+	struct newsroom all = { .state = &spool->state };
+	int rc;
+
+	for (size_t i = 0; i < count; i++)
+		expect_news(&all, i, &records[i]);
+	if ((rc = spool_append(spool, records, count, verdicts, e)) != -1 && all.count > 0)
+		send_news(spool->conf.sendmail, &all, verdicts);
+	free(all.news);
+	return rc;
 }

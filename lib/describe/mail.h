@@ -2,14 +2,14 @@
 #ifndef CREEL_DESCRIBE_MAIL_H
 #define CREEL_DESCRIBE_MAIL_H
 
-#include "model/apply.h"
+#include "spool/spool.h"
 
 /*
- * For a node's daemon to call after each append. Where a job asked for mail about a claim or
- * an end in it, runs sendmail (NULL for the usual one) as the job's owner, and does not wait.
+ * spool_append, for records that may start or end jobs. Where a job asked for mail about that,
+ * runs sendmail, and does not wait for it.
  */
-void mail_after_append(const char *sendmail, const struct state *state,
-	const struct record *records, const struct verdict *verdicts, size_t count);
+int mail_append(struct spool *spool, const struct record *records, size_t count,
+	struct verdict *verdicts, struct error *e);
 /* Whether this is a plain address, which means the same in a header and as an argument. */
 bool mail_address_valid(const char *address);
 /* The program that would be run. */

@@ -1,7 +1,7 @@
 /*
  * A spec's notes: public facts about a job that only front ends read, as lines of
  * NAME=VALUE. They are: dialect (pbs or slurm), account, project, mail (a, b, e, f for failure,
- * and j for each task), mail_to, and for PBS: host, output, error, join, keep, shell.
+ * and j for each task), mail_to, and for PBS: host, output, error, join, keep, shell, ppn, cput.
  */
 #ifndef CREEL_DESCRIBE_NOTES_H
 #define CREEL_DESCRIBE_NOTES_H

@@ -61,9 +61,10 @@ set_size(const struct resources *all, const char *option, const char *text)
 
 /* [[[D:]H:]M:]S, rounded to a second. */
 static int
-set_walltime(const struct resources *all, const char *text)
+set_time(const struct resources *all, const char *name, const char *text)
 {
-	char *face = pool_strdup(&all->job->pool, text);
+	struct description *job = all->job;
+	char *face = pool_strdup(&job->pool, text);
 	size_t colons = 0;
 	usec_t span;
 
@@ -75,7 +76,12 @@ set_walltime(const struct resources *all, const char *text)
 		return error_set(all->e, "'%s' is not a time of the form [[[D:]H:]M:]S", text);
 	if ((span = (span + SECOND / 2) / SECOND) == 0)
 		return error_set(all->e, "'%s' leaves no time", text);
-	return description_setf(all->job, "time", all->e, "%llds", (long long)span);
+	face = pool_printf(&job->pool, "%llds", (long long)span);
+	if (same(name, "walltime"))
+		return description_set(job, "time", face, all->e);
+	if (note_get(&job->pool, job->spec.notes, name) == NULL)
+		note_set(&job->pool, &job->spec.notes, name, face);
+	return 0;
 }
 
 /* Adds one chunk of a select, with what PBS implies said outright. */
@@ -246,17 +252,17 @@ set_resource(const struct resources *all, const struct resource *asked)
 	for (size_t i = 0; i < COUNT(synonyms); i++)
 		if (list_has(synonyms[i].names, name))
 			return description_set(job, synonyms[i].option, value, all->e);
-	if (same(name, "walltime"))
-		return set_walltime(all, value);
+	if (list_has("walltime,cput", name))
+		return set_time(all, name, value);
 	if (list_has("select,nodes,procs", name))
 		return set_layout(all, asked);
 	if (same(name, "ncpus"))
 		return layout_of(all) != NULL ? 0 : description_set(job, "cores", value, all->e);
 	if (list_has("mem,pmem,mppmem,vmem,pvmem", name))
 		return set_memory(all, asked);
-	if (!list_has("cput,pcput", name))
+	if (!same(name, "pcput"))
 		return description_setf(job, "resource", all->e, "%s=%s", name, value);
-	directive_unmet(job, asked->at, name, "creel limits walltime, but not CPU time");
+	directive_unmet(job, asked->at, name, "only a whole job's CPU time has a limit, cput");
 	return 0;
 }
 

@@ -7,6 +7,10 @@
 /* The status of a job that never ran, or was lost. */
 #define STATUS_NEVER_RAN 125
 
+/* The reason of a run that was killed at a limit has one of these. */
+#define OVER_MEMORY " of memory on "
+#define OVER_CPU_TIME " of CPU time on "
+
 /* An id as users write it: 7, 7.3, 7[3], or 7[] for the whole array. */
 struct job_id {
 	uint32_t job, task;

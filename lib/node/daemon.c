@@ -130,7 +130,7 @@ send_records(struct daemon *daemon, struct error *e)
 	if (report->count == 0)
 		return 0;
 	verdicts = pool_alloc(&report->pool, report->count, sizeof *verdicts);
-	if (spool_append(&daemon->spool, report->records, report->count, verdicts, e) == -1)
+	if (mail_append(&daemon->spool, report->records, report->count, verdicts, e) == -1)
 		return -1;
 	daemon->upkeep_due = clock_steady() + LULL;
 	daemon->refusals++;
@@ -139,8 +139,6 @@ send_records(struct daemon *daemon, struct error *e)
 		if (verdicts[i].ruling == ACCEPTED)
 			daemon->refusals = 0;
 	}
-	mail_after_append(daemon->spool.conf.sendmail, &daemon->spool.state, report->records,
-		verdicts, report->count);
 	report_clear(report);
 	/* Records that keep being void must not fill the journal. */
 	if (daemon->refusals > 3)

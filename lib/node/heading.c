@@ -53,8 +53,9 @@ format_variables(struct buf *out, const struct host *host, const struct state *s
 	if (state_node(state, share->node)->has.gpus > 0)
 		add_gpus(&variables, &pool, share);
 	add_threads(&variables, &pool, state_text(state, job->request));
-	dialect_variables(
-		&defaults, &pool, state, run, pool_printf(&pool, "%s/" SCRATCH_RANKS, scratch));
+	dialect_variables(&defaults, &pool, state, run,
+		pool_printf(&pool, "%s/" SCRATCH_RANKS, scratch),
+		pool_printf(&pool, "%s/" SCRATCH_GPUS, scratch));
 	for (size_t i = 0; i < variables.count; i++)
 		ENTRY(out, ENTRY_VARIABLE, .text = variables.word[i]);
 	for (size_t i = 0; i < defaults.count; i++)

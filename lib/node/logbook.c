@@ -6,7 +6,7 @@
 #include "node/logbook.h"
 
 static const char *const verbs[ENTRY_KINDS] = { "job", "owner", "body", "role", "scratch", "cgroup",
-	"variable", "default", "host", "daemon", "limit", "share", "go", "errand", "stop",
+	"variable", "default", "host", "daemon", "limit", "cpu", "share", "go", "errand", "stop",
 	"shepherd", "ready", "begun", "unfit", "did", "warned", "note", "exited", "drain", "done" };
 
 /* In an entry's text, each of these is written as a backslash and a letter. */
@@ -178,6 +178,9 @@ fold_order(struct logbook *book, enum entry_kind kind, const int64_t *value, con
 		book->grace = value[1];
 		book->warn_before = value[2];
 		book->warn_signal = value[3];
+		break;
+	case ENTRY_CPU:
+		book->cpu_limit = value[0];
 		break;
 	case ENTRY_SHARE:
 		book->shares++;

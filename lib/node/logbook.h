@@ -26,6 +26,7 @@ enum entry_kind {
 	/* The daemon's orders */
 	ENTRY_DAEMON, /* the process to wake */
 	ENTRY_LIMIT,  /* time limit, grace, warn_before, warn_signal */
+	ENTRY_CPU,    /* the limit on CPU time */
 	ENTRY_SHARE,  /* memory, whether the daemon awaits the answer; CPUs */
 	ENTRY_GO,     /* the command may start */
 	ENTRY_ERRAND, /* record, signal; or a step's token */
@@ -69,7 +70,7 @@ struct logbook {
 
 	pid_t daemon, shepherd;
 	uint32_t shepherds; /* how many there have been */
-	usec_t limit, grace, warn_before, warned;
+	usec_t limit, cpu_limit, grace, warn_before, warned;
 	int warn_signal;
 	uint64_t mem;
 	const char *cpus;

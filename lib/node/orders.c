@@ -1,5 +1,6 @@
 #include <xxhash.h>
 
+#include "describe/dialect.h"
 #include "model/settings.h"
 #include "node/orders.h"
 
@@ -93,6 +94,8 @@ orders_due(struct buf *out, const struct tenancy *tenancy, const struct host *ho
 		ENTRY(out, ENTRY_LIMIT,
 			.value = { job->limit, setting_number(state, "scheduler.kill_grace"),
 				job->warn_before, job->warn_signal });
+	if (dialect_cpu_limit(state, job) != book->cpu_limit)
+		ENTRY(out, ENTRY_CPU, .value = { dialect_cpu_limit(state, job) });
 	if (tenancy->size != run_size_mark(state, run))
 		order_share(out, host, state, share, book->shares == 0);
 	if (tenancy->decided)

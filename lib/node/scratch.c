@@ -57,17 +57,19 @@ int
 scratch_update(const char *path, const struct state *state, const struct run *run, struct error *e)
 {
 	int dir = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), rc = 0;
-	struct buf nodes = { 0 }, ranks = { 0 };
+	struct buf nodes = { 0 }, ranks = { 0 }, gpus = { 0 };
 
 	list_nodes(&nodes, &ranks, state, run);
 	if (dir == -1)
 		rc = error_sys(e, "%s", path);
 	else if (put(dir, SCRATCH_NODES, &nodes, e) == -1 ||
-		put(dir, SCRATCH_RANKS, &ranks, e) == -1)
+		put(dir, SCRATCH_RANKS, &ranks, e) == -1 ||
+		(dialect_gpufile(&gpus, state, run) && put(dir, SCRATCH_GPUS, &gpus, e) == -1))
 		rc = error_wrap(e, "%s", path);
 	close_quietly(dir);
 	buf_free(&nodes);
 	buf_free(&ranks);
+	buf_free(&gpus);
 	return rc;
 }
 

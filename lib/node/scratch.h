@@ -9,6 +9,7 @@
 
 #define SCRATCH_NODES "nodes" /* one node a line */
 #define SCRATCH_RANKS "ranks" /* a node for each process */
+#define SCRATCH_GPUS "gpus"   /* for PBS: a line for each */
 #define SCRATCH_SCRIPT "script"
 #define SCRATCH_TMP "tmp"
 

@@ -5,6 +5,7 @@
 
 #include "base/env.h"
 #include "base/units.h"
+#include "model/job.h"
 #include "node/cgroup.h"
 #include "node/cray.h"
 #include "node/hook.h"
@@ -16,6 +17,7 @@
 /* How often to look at what sends no signal. */
 #define ORPHAN_PERIOD (250 * MILLISECOND)
 #define MEMORY_FIRST_LOOK (200 * MILLISECOND)
+#define CPU_PERIOD_MIN (250 * MILLISECOND)
 #define MEMORY_PERIOD_MAX (5 * SECOND)
 
 /* So long after KILL, processes that are still there are stuck in the kernel. */
@@ -159,7 +161,7 @@ static void
 note_memory_exceeded(struct shepherd *shepherd)
 {
 	LOG(shepherd, ENTRY_NOTE,
-		.text = pool_printf(&shepherd->book->pool, "used more than its %s of memory on %s",
+		.text = pool_printf(&shepherd->book->pool, "used more than its %s" OVER_MEMORY "%s",
 			size_text(shepherd->book->mem).text, shepherd->host->node));
 }
 
@@ -180,6 +182,25 @@ watch_memory(struct shepherd *shepherd, usec_t now)
 		tree_signal(&shepherd->tree, SIGKILL);
 	}
 	return shepherd->memory_due = now + MIN((now - shepherd->born) / 2, MEMORY_PERIOD_MAX);
+}
+
+/* Returns when to look again: as soon as every CPU together could have used what is left. */
+static usec_t
+watch_cpu_time(struct shepherd *shepherd, usec_t now)
+{
+	usec_t limit = shepherd->book->cpu_limit, left;
+
+	if (limit == 0)
+		return FOREVER;
+	if ((left = limit - shepherd->cpu_time - tree_cpu_time(&shepherd->tree)) < 0) {
+		tree_signal(&shepherd->tree, SIGKILL);
+		if (shepherd->book->reason == NULL)
+			LOG(shepherd, ENTRY_NOTE,
+				.text = pool_printf(&shepherd->book->pool,
+					"used more than its %s" OVER_CPU_TIME "%s",
+					duration_text(limit).text, shepherd->host->node));
+	}
+	return now + MAX(left / sysconf(_SC_NPROCESSORS_ONLN), CPU_PERIOD_MIN);
 }
 
 /* Returns when to look again. The first node's time limit ends the run on all. */
@@ -276,7 +297,7 @@ look_after(struct shepherd *shepherd)
 
 	while (!book->ending) {
 		off_t seen = book->folded;
-		usec_t now = clock_steady(), due;
+		usec_t now = clock_steady(), due, cpu_due;
 
 		if (book->shares_taken < book->shares) {
 			take_share(shepherd);
@@ -287,10 +308,11 @@ look_after(struct shepherd *shepherd)
 		if (!logbook_has_command(book) || book->go)
 			do_chores(shepherd);
 		due = watch_memory(shepherd, now);
+		cpu_due = watch_cpu_time(shepherd, now);
 		now = watch_time(shepherd, now);
 		/* Writing an entry also reads any orders that came before it. */
 		if (book->folded == seen)
-			sleep_until(shepherd, MIN(due, now));
+			sleep_until(shepherd, MIN(MIN(due, cpu_due), now));
 		if (!book->ending)
 			logbook_read(book, shepherd->fd);
 	}

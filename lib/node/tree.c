@@ -10,11 +10,18 @@
 enum { PROC_FILE_MAX = 16 << 20 };
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
-enum { STAT_STATE = 3, STAT_PARENT, STAT_GROUP, STAT_THREADS = 20, STAT_START = 22 };
+enum {
+	STAT_STATE = 3,
+	STAT_PARENT,
+	STAT_GROUP,
+	STAT_TIMES = 14,
+	STAT_THREADS = 20,
+	STAT_START = 22
+};
 
 struct process {
 	pid_t pid, parent, group;
-	usec_t started;
+	usec_t started, cpu_time;
 	bool dead, member;
 };
 
@@ -62,7 +69,8 @@ static bool
 process_read(pid_t pid, struct process *process, struct buf *text)
 {
 	const char *at = strrchr(proc_read(pid, "stat", text), ')');
-	int64_t fields[STAT_START + 1] = { 0 };
+	int64_t fields[STAT_START + 1] = { 0 }, *times = &fields[STAT_TIMES];
+	usec_t tick = SECOND / sysconf(_SC_CLK_TCK);
 	bool zombie = at != NULL && text_after(at, ") Z") != NULL;
 
 	for (int i = STAT_STATE; i <= STAT_START; i++) {
@@ -73,7 +81,8 @@ process_read(pid_t pid, struct process *process, struct buf *text)
 	*process = (struct process){ .pid = pid,
 		.parent = fields[STAT_PARENT],
 		.group = fields[STAT_GROUP],
-		.started = fields[STAT_START] * (SECOND / sysconf(_SC_CLK_TCK)),
+		.started = fields[STAT_START] * tick,
+		.cpu_time = (times[0] + times[1] + times[2] + times[3]) * tick,
 		.dead = zombie && fields[STAT_THREADS] <= 1 };
 	return true;
 }
@@ -251,6 +260,18 @@ tree_confine(const struct tree *tree, const cpu_set_t *cpus)
 		free(members.processes);
 	}
 	pool_free(&pool);
+}
+
+usec_t
+tree_cpu_time(const struct tree *tree)
+{
+	struct census members = take_census(tree);
+	usec_t sum = 0;
+
+	for (size_t i = 0; i < members.count; i++)
+		sum += members.processes[i].cpu_time;
+	free(members.processes);
+	return sum;
 }
 
 /* Adds up two lines of kilobytes in one of each member's files. */

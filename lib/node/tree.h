@@ -39,6 +39,8 @@ void tree_terminate(struct tree *tree);
 bool tree_has_strays(const struct tree *tree);
 /* Takes from every thread the CPUs that are not in the set. */
 void tree_confine(const struct tree *tree, const cpu_set_t *cpus);
+/* Of the living, and of those that they have waited for. */
+usec_t tree_cpu_time(const struct tree *tree);
 /* Resident memory that no file backs. It may count shared pages twice while below enough. */
 uint64_t tree_memory(const struct tree *tree, uint64_t enough);
 

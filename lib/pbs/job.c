@@ -1,11 +1,18 @@
 #include <inttypes.h>
 
+#include "describe/dialect.h"
 #include "model/request.h"
 #include "pbs/job.h"
 #include "spool/output.h"
 
 /* Exit_status, where it is not the script's own. */
-enum { EXIT_NOT_STARTED = -1, EXIT_WALLTIME = -29, EXIT_SIGNAL_BASE = 256 };
+enum {
+	EXIT_NOT_STARTED = -1,
+	EXIT_MEMORY = -27,
+	EXIT_CPU_TIME = -28,
+	EXIT_WALLTIME = -29,
+	EXIT_SIGNAL_BASE = 256
+};
 
 void
 pbs_exec_host(struct buf *out, const struct state *state, const struct target *target)
@@ -103,11 +110,14 @@ add_resources(struct attributes *attributes, const struct state *state, const st
 	struct request request = { 0 };
 	struct buf text = { 0 };
 	struct error ignored;
+	usec_t cpu_limit = dialect_cpu_limit(state, job);
 	uint32_t ranks = 0;
 
 	request_parse(&request, &attributes->pool, state_text(state, job->request), &ignored);
 	for (size_t i = 0; i < request.term_count; i++)
 		ranks += request.terms[i].count * request.terms[i].ranks;
+	if (cpu_limit > 0)
+		add_duration(attributes, "Resource_List.cput", cpu_limit);
 	if (amounts.mem > 0)
 		attribute_printf(
 			attributes, "Resource_List.mem", "%s", size_text(amounts.mem).text);
@@ -232,6 +242,7 @@ add_end(struct attributes *attributes, const struct state *state, const struct t
 {
 	const struct run *run = target->run;
 	enum job_state end = target_state(state, target);
+	const char *reason = target_end_reason(state, target);
 	int status = target_status(state, target);
 
 	add_time(attributes, "obittime", target_ended(target));
@@ -243,6 +254,10 @@ add_end(struct attributes *attributes, const struct state *state, const struct t
 		status = EXIT_WALLTIME;
 	else if (!run->result.ran || end == JOB_LOST)
 		status = EXIT_NOT_STARTED;
+	else if (end == JOB_FAILED && strstr(reason, OVER_MEMORY) != NULL)
+		status = EXIT_MEMORY;
+	else if (end == JOB_FAILED && strstr(reason, OVER_CPU_TIME) != NULL)
+		status = EXIT_CPU_TIME;
 	else if (run->result.signal != 0 || end == JOB_CANCELLED)
 		status = EXIT_SIGNAL_BASE + status % 128;
 	attribute_printf(attributes, "Exit_status", "%d", status);

@@ -1,5 +1,6 @@
 #include <sys/vfs.h>
 
+#include "describe/mail.h"
 #include "model/alps.h"
 #include "model/settings.h"
 #include "sched/liveness.h"
@@ -74,7 +75,7 @@ commit(struct scheduler *s, const struct record *records, size_t count, struct e
 	if (s->dry_run)
 		return 0;
 	verdicts = xcalloc(count, sizeof *verdicts);
-	rc = spool_append(&s->spool, records, count, verdicts, e);
+	rc = mail_append(&s->spool, records, count, verdicts, e);
 	for (size_t i = 0; rc == 0 && i < count; i++)
 		rc = verdicts[i].ruling == ACCEPTED;
 	free(verdicts);
