@@ -1,4 +1,4 @@
-# The manual's examples. A page needs an entry here only if they need more than a cluster.
+# The manual's examples, but for those that the tests of their own commands run.
 load helpers
 load launch
 
@@ -26,23 +26,13 @@ stand_in() {
 	PATH=$PWD:$PATH
 }
 
-@test "the examples of every page that has no test of its own run" {
-	local page ran=0
-	cluster --nodes 4 --cores 4
-	printf 'all test:\n\t@echo made\n' >Makefile
-	creel-submit --begin +1h --name sweep-1 -- true
+@test "some test runs the examples of every page" {
+	local page untested=()
 	for page in "$ROOT"/man/*; do
-		page=${page##*/}
-		grep -q '^\.Sh EXAMPLES' "$ROOT/man/$page" || continue
-		grep -qE "(examples|runs|displays) $page" "$ROOT"/t/*.bats && continue
-		echo "$page"
-		runs "$page"
-		creel-nodes --resume 'n[1-4]'
-		ran=$((ran + 1))
+		grep -q '^\.Sh EXAMPLES' "$page" || continue
+		grep -qE "(examples|runs|displays) ${page##*/}" "$ROOT"/t/*.bats || untested+=("${page##*/}")
 	done
-	((ran > 0))
-	in_state 1 cancelled
-	grep -q '^creel_' creel.prom
+	equal "${untested[*]}" ""
 }
 
 @test "creel-local's" {
