@@ -9,7 +9,8 @@ BASHDIR ?= $(DATADIR)/bash-completion/completions
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
 SYSCONFDIR ?= /etc
 CFLAGS ?= -O2 -g
-BUILD ?= build
+# Not taken from the environment, where conda, for one, gives BUILD another meaning.
+BUILD = build
 JOBS ?= $(shell nproc)
 
 PACKAGES = libbsd libconfuse yaml-0.1 libxxhash jansson expat hwloc

@@ -48,6 +48,15 @@ stand_in() {
 	creel-conf check cluster.yaml
 }
 
+@test "creel-acct's and creel-sim's" {
+	cluster --nodes 1 --cores 1
+	creel-submit --wait -- sleep 1
+	runs creel-acct.1
+	xmllint --noout today.svg
+	echo 'nodes: [{names: n1, cores: 1}]' | tee cluster.yaml >proposed.yaml
+	equal "$(runs creel-sim.1 | awk '$1 ~ /^jobs/ { print $2 }' | xargs)" "1 1"
+}
+
 @test "creel-psets's prints what the page shows" {
 	echo 'nodes: [{names: a1, cores: 4, labels: {ib: A}}, {names: a2, cores: 4, labels: {ib: A}},
   {names: "b[1-3]", cores: 4, labels: {ib: B}}]' >site.yaml
