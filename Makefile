@@ -30,7 +30,8 @@ SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Wall -Wextra -Il
 	$(PACKAGE_CFLAGS) -DVERSION='"$(VERSION)"' -DSYSCONFDIR='"$(SYSCONFDIR)"' $(CPPFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WERROR) $(CFLAGS)
 # With an archive and --as-needed, each program loads only the libraries that it calls.
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ $(PACKAGE_LIBS) $(LDLIBS) -lm
+# With -z now, a forked shepherd does not bind their symbols again for each job.
+LINK = $(CC) $(CFLAGS) -Wl,--as-needed,-z,now $(LDFLAGS) -o $@ $^ $(PACKAGE_LIBS) $(LDLIBS) -lm
 
 # Whatever has "pmix" in its name is built only where libpmix is.
 optional = $(if $(PMIX_LIBS),$(1),$(foreach f,$(1),$(if $(findstring pmix,$(f)),,$(f))))

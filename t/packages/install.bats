@@ -72,10 +72,10 @@ from_tarball() {
 	mkdir /mnt/creel
 	tar -xzf "$BUILD/creel-$VERSION.tar.gz" -C /mnt/creel --strip-components 1
 	rm /usr/lib/*/pkgconfig/pmix.pc
-	from_source CC=clang CFLAGS=-O1 LDFLAGS=-Wl,-z,now
+	from_source CC=clang CFLAGS=-O1 LDFLAGS=-Wl,-rpath,/given
 	[ ! -e /mnt/creel/build/bin/creel-pmix ]
 	contains "$(readelf -d -p .comment /mnt/creel/build/bin/creel)" clang
-	contains "$(readelf -d /mnt/creel/build/bin/creel)" BIND_NOW
+	contains "$(readelf -d /mnt/creel/build/bin/creel)" /given
 }
 
 from_clone() {
