@@ -77,8 +77,12 @@ refuses() {
 		Executable: x; TotalCPUCount: 8; NumberOfProcesses: 2 @ threads=4
 		executable: x; total_cpu_count: 3; wall_time_limit: 5 @ processes=3|time=5m
 		Executable: x; CandidateHosts: [n2, n3]; Queue: short @ select=1:host=n2,n3|queue=short
+		args: [c]; command: [a, b] @ command=a b c
+		Executable: x; OperatingSystemType: [Linux]; CPUArchitecture: any; JobContact: [] @ command=x
 	E
 	refuses yaml <<-'E'
+		Executable: x; OperatingSystemType: Solaris @ creel's nodes run Linux
+		Executable: x; JobContact: [mailto:a@example.org, "fax:1"] @ only by mailto:
 		command: x; coers: 2 @ job:2:1: coers: unknown key: did you mean 'cores'?
 		command: x; time: 30 @ job:2:1: time: '30' needs a unit
 		command: x; cores: [1, 2] @ cores takes one value

@@ -15,16 +15,10 @@ entries_append(struct entries *entries, struct spool *spool, struct error *e)
 	for (size_t i = 0; rc == 0 && i < entries->count; i++)
 		if (verdicts[i].ruling == FORBIDDEN)
 			rc = error_set(e, "%s", verdicts[i].why);
-	entries_free(entries);
-	return rc;
-}
-
-void
-entries_free(struct entries *entries)
-{
 	free(entries->records);
 	pool_free(&entries->pool);
 	*entries = (struct entries){ 0 };
+	return rc;
 }
 
 struct record *

@@ -17,7 +17,6 @@ struct entries {
 
 /* Appends them, if there are any, and starts afresh. */
 int entries_append(struct entries *entries, struct spool *spool, struct error *e);
-void entries_free(struct entries *entries);
 
 /* Adds a record about the reservation, for the caller to complete. */
 struct record *ledger_note(struct entries *entries, const struct state *state,

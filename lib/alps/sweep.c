@@ -32,8 +32,7 @@ sweep_orphans(struct sweep *sweep, struct spool *spool, struct apbasil *apbasil,
 	return 0;
 }
 
-/* Lists the reservations that the job is giving back; a job that keeps all of its own is an error.
- */
+/* Lists the reservations that the job is giving back. It is an error if it keeps them all. */
 static int
 list_leaving(const struct state *state, struct job_id id, const struct share ***list, size_t *count,
 	struct error *e)

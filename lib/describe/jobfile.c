@@ -96,15 +96,17 @@ reading_limit(struct reading *reading, const struct item *name, const char *reso
 }
 
 int
-reading_system(struct reading *reading, const struct item *name, const char *system)
+reading_hosts(struct reading *reading, const struct item *name, const struct words *hosts)
 {
-	if (names_alike(system, "linux") || names_alike(system, "any"))
+	if (hosts->count == 0)
 		return 0;
-	return reading_unmet(reading, name, "creel's nodes run Linux");
+	return reading_set(reading, name, "resource",
+		pool_printf(reading->pool, "host=%s", words_joined(reading->pool, hosts, ',')));
 }
 
 int
-reading_architecture(struct reading *reading, const struct item *name, const char *wanted)
+reading_platform(
+	struct reading *reading, const struct item *name, const char *which, const char *wanted)
 {
 	static const struct {
 		const char *name, *machines;
@@ -113,11 +115,17 @@ reading_architecture(struct reading *reading, const struct item *name, const cha
 	struct utsname host;
 
 	uname(&host);
+	if (names_alike(wanted, "any"))
+		return 0;
+	if (same(which, "system"))
+		return names_alike(wanted, "linux")
+			? 0
+			: reading_unmet(reading, name, "creel's nodes run Linux");
 	for (size_t i = 0; i < COUNT(families); i++)
 		if (names_alike(wanted, families[i].name) &&
 			list_has(families[i].machines, host.machine))
 			return 0;
-	if (names_alike(wanted, host.machine) || names_alike(wanted, "any"))
+	if (names_alike(wanted, host.machine))
 		return 0;
 	return reading_unmet(reading, name,
 		pool_printf(reading->pool, "this machine is %s, not %.40s", host.machine, wanted));
@@ -259,7 +267,7 @@ settle_command(struct reading *reading)
 static int
 read_by_content(struct reading *reading, const struct buf *text)
 {
-	const char *at = buf_text(text), *rest = text_after(at, "\xef\xbb\xbf");
+	const char *at = buf_text(text), *rest = text_after(at, BYTE_ORDER_MARK);
 	const char *end = at + text->length;
 	bool wide = text_after(at, "\xff\xfe") != NULL || text_after(at, "\xfe\xff") != NULL;
 

@@ -219,21 +219,18 @@ read_identity(struct reading *reading, const struct element *at, const char *why
 static int
 read_platform(struct reading *reading, const struct element *at, const char *which)
 {
-	return (same(which, "system") ? reading_system : reading_architecture)(
-		reading, &at->name, element_word(at, reading->pool));
+	return reading_platform(reading, &at->name, which, element_word(at, reading->pool));
 }
 
 static int
-read_hosts(struct reading *reading, const struct element *at, const char *option)
+read_hosts(struct reading *reading, const struct element *at, const char *unused)
 {
 	struct words hosts = { 0 };
 
+	(void)unused;
 	for (const struct element *host = at->first; host != NULL; host = host->next)
 		words_add(&hosts, reading->pool, element_word(host, reading->pool));
-	if (hosts.count == 0)
-		return 0;
-	return reading_set(reading, &at->name, option,
-		pool_printf(reading->pool, "host=%s", words_joined(reading->pool, &hosts, ',')));
+	return reading_hosts(reading, &at->name, &hosts);
 }
 
 static int
@@ -299,7 +296,7 @@ static const struct rule rules[] = {
 	{ "OperatingSystem", "OperatingSystemType", read_children, NULL },
 	{ "OperatingSystemType", "OperatingSystemName", read_platform, "system" },
 	{ "CPUArchitecture", "CPUArchitectureName", read_platform, "architecture" },
-	{ "Resources", "CandidateHosts,CandidateHost", read_hosts, "resource" },
+	{ "Resources", "CandidateHosts,CandidateHost", read_hosts, NULL },
 	{ "Resources", "ExclusiveExecution", read_word, "exclusive" },
 	{ "Resources", "IndividualCPUCount", read_range, "cores" },
 	{ "Resources", "IndividualPhysicalMemory", read_range, "mem" },

@@ -43,9 +43,10 @@ int reading_path(
 /* resource is as prlimit(1) names it. */
 int reading_limit(struct reading *reading, const struct item *name, const char *resource,
 	const char *amount, int64_t unit);
-/* Each is met only if this host meets it. */
-int reading_system(struct reading *reading, const struct item *name, const char *system);
-int reading_architecture(struct reading *reading, const struct item *name, const char *wanted);
+int reading_hosts(struct reading *reading, const struct item *name, const struct words *hosts);
+/* which is "system" or "architecture". Each is met only if this host meets it. */
+int reading_platform(
+	struct reading *reading, const struct item *name, const char *which, const char *wanted);
 /* Whether two names differ only in letter case, '_' and '-'. */
 bool names_alike(const char *a, const char *b);
 char *words_joined(struct pool *pool, const struct words *words, char separator);

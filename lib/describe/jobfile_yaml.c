@@ -4,139 +4,139 @@
 #include "base/units.h"
 #include "describe/jobfile_reading.h"
 
-struct key;
-
-/* words holds the value's text, the items of its list, or NAME=VALUE for each pair of its map. */
-typedef int key_reader(struct reading *reading, const struct key *key, const struct item *name,
-	const struct item *value, struct words words);
+/* One key of the file, and its value. */
+struct field {
+	const struct key *key;
+	const struct item *name, *value;
+	struct words words; /* its text, the items of its list, or NAME=VALUE for each pair */
+};
 
 struct key {
 	const char *name;
-	key_reader *read;
+	int (*read)(struct reading *reading, struct field field);
 	const char *option; /* or, for what is unmet, the reason */
 	bool several;
 };
 
 static int
-read_one(struct reading *reading, const struct key *key, const struct item *name,
-	const struct item *value, struct words words)
+read_one(struct reading *reading, struct field field)
 {
-	(void)value;
-	return reading_set(reading, name, key->option, words_joined(reading->pool, &words, ','));
+	return reading_set(reading, field.name, field.key->option,
+		words_joined(reading->pool, &field.words, ','));
 }
 
 static int
-read_each(struct reading *reading, const struct key *key, const struct item *name,
-	const struct item *value, struct words words)
+read_each(struct reading *reading, struct field field)
 {
-	(void)value;
-	for (size_t i = 0; i < words.count; i++)
-		if (reading_set(reading, name, key->option, words.word[i]) == -1)
+	for (size_t i = 0; i < field.words.count; i++)
+		if (reading_set(reading, field.name, field.key->option, field.words.word[i]) == -1)
 			return -1;
 	return 0;
 }
 
 static int
-read_program(struct reading *reading, const struct key *key, const struct item *name,
-	const struct item *value, struct words words)
+read_arguments(struct reading *reading, struct field field)
 {
-	if (reading->executable != NULL || reading->script != NULL)
-		return reading_error(
-			reading, name, "give only one of command, script and Executable");
-	if (words.count == 0 || *words.word[0] == '\0')
-		return reading_error(reading, name, "there is nothing to run");
-	if (same(key->name, "script") || (key->several && value->kind == ITEM_TEXT)) {
-		reading->script = value->text;
-		return 0;
-	}
-	reading->executable = words.word[0];
-	reading->look_here = !key->several;
-	/* A list's own arguments come first, wherever "arguments" stands. */
-	for (size_t i = 0; i < reading->arguments.count; i++)
-		words_add(&words, reading->pool, reading->arguments.word[i]);
-	reading->arguments = (struct words){ 0 };
-	for (size_t i = 1; i < words.count; i++)
-		words_add(&reading->arguments, reading->pool, words.word[i]);
+	for (size_t i = 0; i < field.words.count; i++)
+		words_add(&reading->arguments, reading->pool, field.words.word[i]);
 	return 0;
 }
 
 static int
-read_saga_number(struct reading *reading, const struct key *key, const struct item *name,
-	const struct item *value, struct words words)
+read_program(struct reading *reading, struct field field)
 {
-	const char *text = value->text;
+	struct words words = field.words, later = reading->arguments;
+
+	if (reading->executable != NULL || reading->script != NULL)
+		return reading_error(
+			reading, field.name, "give only one of command, script and Executable");
+	if (words.count == 0 || *words.word[0] == '\0')
+		return reading_error(reading, field.name, "there is nothing to run");
+	if (same(field.key->name, "script") ||
+		(field.key->several && field.value->kind == ITEM_TEXT)) {
+		reading->script = field.value->text;
+		return 0;
+	}
+	reading->executable = words.word[0];
+	reading->look_here = !field.key->several;
+	/* A list's own arguments come first, wherever "arguments" stands. */
+	reading->arguments = (struct words){ 0 };
+	read_arguments(reading, (struct field){ .words = { words.word + 1, words.count - 1 } });
+	return read_arguments(reading, (struct field){ .words = later });
+}
+
+static int
+read_saga_number(struct reading *reading, struct field field)
+{
+	const char *text = field.value->text, *option = field.key->option;
 	bool bare = text[strspn(text, "0123456789.")] == '\0';
 	int64_t number;
 
-	(void)words;
-	if (same(key->option, "total-mem") && bare)
+	if (same(option, "total-mem") && bare)
 		text = pool_printf(reading->pool, "%smb", text);
-	/* The standard counts seconds. Its Python binding, known by its underscores, counts
-	 * minutes. */
-	if (same(key->option, "time") && bare)
+	/* The standard counts seconds; its Python binding, known by its underscores, minutes. */
+	if (same(option, "time") && bare)
 		text = pool_printf(
-			reading->pool, "%s%c", text, strchr(name->text, '_') ? 'm' : 's');
-	if (same(key->option, "begin") &&
-		number_parse(text, 0, UINT32_MAX, &number, reading->e) == 0)
+			reading->pool, "%s%c", text, strchr(field.name->text, '_') ? 'm' : 's');
+	if (same(option, "begin") && number_parse(text, 0, UINT32_MAX, &number, reading->e) == 0)
 		text = pool_strdup(reading->pool, time_text(number * SECOND).text);
-	reading->full_hosts |= same(key->option, "per-machine");
-	return reading_set(reading, name, key->option, text);
+	reading->full_hosts |= same(option, "per-machine");
+	return reading_set(reading, field.name, option, text);
 }
 
-/* The attributes that need no option. */
 static int
-read_other(struct reading *reading, const struct key *key, const struct item *name,
-	const struct item *value, struct words words)
+read_total_cpus(struct reading *reading, struct field field)
 {
 	int64_t number;
 
-	if (same(key->name, "TotalCPUCount")) {
-		if (number_parse(value->text, 1, AMOUNT_MAX, &number, reading->e) == -1)
-			return reading_blame(reading, name);
-		reading->total_cpus = number;
-		reading->process_per_cpu = true;
-		return 0;
-	}
-	if (same(key->name, "CandidateHosts") && words.count > 0)
-		return reading_set(reading, name, "resource",
-			pool_printf(reading->pool, "host=%s",
-				words_joined(reading->pool, &words, ',')));
-	for (size_t i = 0; i < words.count; i++) {
-		const char *word = words.word[i], *address = text_after(word, "mailto:");
+	if (number_parse(field.value->text, 1, AMOUNT_MAX, &number, reading->e) == -1)
+		return reading_blame(reading, field.name);
+	reading->total_cpus = number;
+	reading->process_per_cpu = true;
+	return 0;
+}
 
-		if (same(key->name, "CPUArchitecture"))
-			reading_architecture(reading, name, word);
-		else if (same(key->name, "OperatingSystemType"))
-			reading_system(reading, name, word);
-		else if (!same(key->name, "JobContact"))
-			words_add(&reading->arguments, reading->pool, word);
-		else if (address == NULL)
-			return reading_unmet(reading, name, "creel reaches people only by mailto:");
-		else
-			words.word[i] = (char *)address;
-	}
-	if (!same(key->name, "JobContact") || words.count == 0)
-		return 0;
-	return reading_set(reading, name, "mail-to", words_joined(reading->pool, &words, ','));
+static int
+read_hosts(struct reading *reading, struct field field)
+{
+	return reading_hosts(reading, field.name, &field.words);
+}
+
+static int
+read_platform(struct reading *reading, struct field field)
+{
+	for (size_t i = 0; i < field.words.count; i++)
+		reading_platform(reading, field.name, field.key->option, field.words.word[i]);
+	return 0;
+}
+
+static int
+read_contacts(struct reading *reading, struct field field)
+{
+	for (size_t i = 0; i < field.words.count; i++)
+		if ((field.words.word[i] = (char *)text_after(field.words.word[i], "mailto:")) ==
+			NULL)
+			return reading_unmet(
+				reading, field.name, "creel reaches people only by mailto:");
+	return field.words.count > 0 ? read_one(reading, field) : 0;
 }
 
 /* An attribute that is left at its default asks for nothing. */
 static int
-read_unmet(struct reading *reading, const struct key *key, const struct item *name,
-	const struct item *value, struct words words)
+read_unmet(struct reading *reading, struct field field)
 {
-	if (words.count == 0 || names_alike(value->text, "false") ||
-		names_alike(value->text, "default"))
+	if (field.words.count == 0 || names_alike(field.value->text, "false") ||
+		names_alike(field.value->text, "default"))
 		return 0;
-	return reading_unmet(reading, name, key->option);
+	return reading_unmet(reading, field.name, field.key->option);
 }
 
 static const struct key keys[] = {
 	{ "command", read_program, NULL, true },
 	{ "script", read_program, NULL, false },
 	{ "Executable", read_program, NULL, false },
-	{ "Arguments", read_other, NULL, true },
-	{ "args", read_other, NULL, true },
+	{ "Arguments", read_arguments, NULL, true },
+	{ "args", read_arguments, NULL, true },
 	{ "env", read_each, "env", true },
 	{ "Environment", read_each, "env", true },
 	{ "resource", read_each, "resource", true },
@@ -153,11 +153,11 @@ static const struct key keys[] = {
 	{ "TotalPhysicalMemory", read_saga_number, "total-mem", false },
 	{ "WallTimeLimit", read_saga_number, "time", false },
 	{ "JobStartTime", read_saga_number, "begin", false },
-	{ "TotalCPUCount", read_other, NULL, false },
-	{ "CandidateHosts", read_other, NULL, true },
-	{ "CPUArchitecture", read_other, NULL, true },
-	{ "OperatingSystemType", read_other, NULL, true },
-	{ "JobContact", read_other, NULL, true },
+	{ "TotalCPUCount", read_total_cpus, NULL, false },
+	{ "CandidateHosts", read_hosts, NULL, true },
+	{ "CPUArchitecture", read_platform, "architecture", true },
+	{ "OperatingSystemType", read_platform, "system", true },
+	{ "JobContact", read_contacts, "mail-to", true },
 	{ "TotalCPUTime", read_unmet, "creel limits a job's wall time, not its CPU time", false },
 	{ "FileTransfer", read_unmet, "creel stages no files", true },
 	{ "Interactive", read_unmet, "only creel-run attaches to a job", false },
@@ -217,7 +217,7 @@ entry_read(struct reading *reading, const struct item *name, const struct item *
 		    item_expect(value, ITEM_TEXT, name->text, reading->e) == -1) ||
 		value_words(reading, name, value, key.read == read_each, &words) == -1)
 		return -1;
-	return key.read(reading, &key, name, value, words);
+	return key.read(reading, (struct field){ &key, name, value, words });
 }
 
 int

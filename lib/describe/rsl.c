@@ -280,7 +280,7 @@ const struct item *
 rsl_parse(struct pool *pool, const char *file, const struct buf *text, struct words variables,
 	struct error *e)
 {
-	const char *start = text_after(buf_text(text), "\xef\xbb\xbf");
+	const char *start = text_after(buf_text(text), BYTE_ORDER_MARK);
 	struct scanner scanner = { .pool = pool,
 		.e = e,
 		.variables = variables,

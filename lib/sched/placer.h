@@ -161,7 +161,6 @@ struct placer {
 struct queue_site *queue_site(struct placer *placer, const char *queue) NEVER_NULL;
 
 /* view.c */
-struct amounts node_amounts(const struct node *node);
 const struct summary *view_summary(const struct view *view, const struct pset *set);
 bool view_may_hold(const struct view *view, const struct pset *set, const struct summary *floor);
 /* After view_may_hold was too hopeful, so that it is less so next time. */
@@ -169,7 +168,6 @@ void view_tighten(const struct view *view, const struct pset *set);
 
 /* shape.c. kinds needs room for BATCHES_MAX, or two for a request by node. */
 struct demand shape_demand(const struct shape *shape, uint32_t nodes, struct kind *kinds);
-struct kind shape_kind(const struct shape *shape, const struct batch *batch);
 /* Adds the hosts and labels that a term asks for. */
 void term_conditions(struct buf *out, const struct state *state, const struct term *term);
 void floor_add(struct summary *floor, const struct kind *kind);

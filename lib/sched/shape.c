@@ -153,7 +153,7 @@ clause_make(struct placer *placer, const char *queue, const struct term *term,
 	return filter_find(placer, term, clause, e);
 }
 
-struct kind
+static struct kind
 shape_kind(const struct shape *shape, const struct batch *batch)
 {
 	const struct request *request = &shape->request;

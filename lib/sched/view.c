@@ -30,7 +30,7 @@ view_reset(struct view *view)
 }
 
 /* A job is not refused for lack of what a node's daemon has yet to detect. */
-struct amounts
+static struct amounts
 node_amounts(const struct node *node)
 {
 	struct amounts has = { { node->has.cores, node->has.mem, MIN(node->has.gpus, GPUS_MAX) } };
