@@ -41,7 +41,7 @@ list_events(struct spool *spool, struct job_id id, const struct table_options *l
 	struct error e;
 
 	well_used(events_open(&events, stdout, layout, id, &e), &e);
-	if (spool_replay(spool, events_observe, &events, &e) == -1)
+	if (events_recall(&events, spool, &e) == -1)
 		fail(&e);
 	while (!has_ended(&spool->state, id) && follow) {
 		table_flush(&events.table);

@@ -13,6 +13,20 @@ load helpers
 	equal "$output" "creel-log: there is no job 9"
 }
 
+@test "a job's events outlast packing, and the forgetting of other jobs" {
+	creel-init
+	creel-submit -- true && creel-submit --hold --name kept -- true
+	creel-cancel 1
+	for _ in $(seq 140); do creel-alter 2 --hold; done
+	creel-conf set history.keep 0.001s
+	forgotten() { creel-sched && ! creel-stat 1; }
+	eventually forgotten
+	[ -e "$CREEL_SPOOL/journal/0.pack" ]
+	run -1 creel-log 1
+	equal "$(creel-log -H -o job,event 2 | uniq -c | xargs)" '1 2 submit 140 2 hold'
+	equal "$(creel-log -H 2)" "$(creel-log -H | awk '$4 == 2')"
+}
+
 @test "-f shows events as they come, until the job ends" {
 	creel-init
 	creel-submit -- true

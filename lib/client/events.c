@@ -10,7 +10,6 @@ struct event {
 	struct events *events;
 	const struct record *record;
 	const struct verdict *verdict;
-	uint64_t number;
 	struct job_id subject;
 };
 
@@ -22,17 +21,12 @@ subject_of(const struct state *state, const struct record *record, const struct 
 	const struct change *change;
 	const struct job *job;
 
-	if (record->type == RECORD_SUBMIT)
-		return (struct job_id){ .job = verdict->ruling == ACCEPTED ||
-					verdict->ruling == REPEATED
-				? verdict->id
-				: 0 };
 	if (record->type == RECORD_START && (job = job_find(state, record->job)) != NULL)
 		return (struct job_id){ job->id, record->task, job->array != 0 };
 	if (run == NULL && record->type >= RECORD_GROW &&
 		(change = change_find(state, record->cites)) != NULL)
 		run = state_run(state, change->run);
-	return run != NULL ? run_job_id(state, run) : (struct job_id){ .job = record->job };
+	return run != NULL ? run_job_id(state, run) : (struct job_id){ .job = verdict->job };
 }
 
 static bool
@@ -53,7 +47,7 @@ write_field(struct table *table, int field, void *row)
 	struct buf *text = &event->events->text;
 
 	if (field == RECORD) {
-		cell_number(table, event->number);
+		cell_number(table, event->record->number);
 	} else if (field == TIME) {
 		cell_time(table, event->record->at);
 	} else if (field == USER) {
@@ -81,15 +75,29 @@ events_open(struct events *events, FILE *stream, const struct table_options *opt
 		&events->table, stream, field_names, COUNT(field_names), "all", options, e);
 }
 
-void
-events_observe(void *context, const struct state *state, const struct record *record,
+static void
+observe(void *context, const struct state *state, const struct record *record,
 	const struct verdict *verdict)
 {
-	struct event event = { context, record, verdict, state->root.records,
-		subject_of(state, record, verdict) };
+	struct event event = { context, record, verdict, subject_of(state, record, verdict) };
 
 	if (wanted(event.events->only, &event))
 		table_row(&event.events->table, write_field, &event);
+}
+
+int
+events_recall(struct events *events, struct spool *spool, struct error *e)
+{
+	struct target target;
+
+	if (events->only.job == 0)
+		return spool_replay(spool, observe, events, e);
+	if (spool_open(spool, e) == -1 ||
+		target_find(&spool->state, events->only, &target, e) == -1)
+		return -1;
+	spool->observer = observe;
+	spool->observer_context = events;
+	return spool_recall(spool, target.job, observe, events, e);
 }
 
 void

@@ -17,8 +17,8 @@ struct events {
 /* Fails, with nothing to close, for an unknown field. */
 int events_open(struct events *events, FILE *stream, const struct table_options *options,
 	struct job_id only, struct error *e);
-/* Adds a row for the record; its context is the events. */
-spool_observer events_observe;
+/* Opens the spool, and adds a row for each event so far. Each later sync adds more. */
+int events_recall(struct events *events, struct spool *spool, struct error *e);
 void events_close(struct events *events);
 
 #endif
