@@ -109,7 +109,7 @@ main(int argc, char *argv[])
 		if (option == OPTION_TASKS)
 			selection.tasks = true;
 		else if (option == OPTION_WATCH)
-			watching = true;
+			watching = layout.steady = true;
 		else if (!table_option(&layout, option, optarg) &&
 			!well_used(selection_option(&selection, option, optarg, &e), &e))
 			common_option(option, help);

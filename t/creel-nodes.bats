@@ -53,3 +53,9 @@ site() {
 	run -2 creel-nodes --reason why n1
 	equal "$(creel-nodes -H -o state,reason n1)" $'down\tits daemon has never run'
 }
+
+@test "a terminal shows a true label by its name" {
+	creel-init --config <(echo 'nodes: {names: n1, labels: {a: true, b: truer, c: true}}')
+	equal "$(on_terminal 'creel-nodes -H -o labels')" a,b=truer,c
+	equal "$(creel-nodes -H -o labels)" a=true,b=truer,c=true
+}

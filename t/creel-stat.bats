@@ -115,3 +115,13 @@ load terminal
 	equal "$(cat seen)" $'queued\ncancelled'
 	contains "$(cat drawn)" "0 running, 0 waiting, 20 failed; the first 8 of 20 rows"
 }
+
+@test "a narrow terminal gets no empty columns, and a folded reason" {
+	creel-init
+	creel-submit --name a -- true
+	creel-cancel 1 --reason 'the input was replaced while this job waited'
+	run on_terminal 'stty cols 64; NO_COLOR=1 creel-stat 1'
+	equal "$(xargs <<<"${lines[0]}")" "ID NAME USER QUEUE STATE EXIT REASON"
+	run on_terminal 'stty cols 32; NO_COLOR=1 creel-stat -H -o id,nodes,reason 1'
+	equal "$output" $'1  -  the input was replaced\n      while this job waited'
+}

@@ -7,7 +7,7 @@
 #include "base/table.h"
 #include "base/units.h"
 
-enum { FLUSH_SIZE = 32 * 1024, BAR_MARKS = 16, GAP = 2 };
+enum { FLUSH_SIZE = 32 * 1024, BAR_MARKS = 16, GAP = 2, FOLD_WIDTH_MIN = 16 };
 
 struct cell {
 	const char *text;
@@ -78,8 +78,11 @@ table_open(struct table *table, FILE *stream, const char *const *names, size_t c
 	if (table->json)
 		return 0;
 	table->terminal = terminal_of(stream);
+	table->folds = !options->endless && !options->steady;
+	table->thins = table->folds && options->fields == NULL;
 	if (!options->no_header)
 		table_row(table, write_heading, NULL);
+	table->row_count = 0;
 	return 0;
 }
 
@@ -135,6 +138,7 @@ hold(struct table *table, field_writer *writer, void *row)
 		struct cell *cell = PUSH(table->cells, table->cell_count);
 
 		writer(table, table->columns[i].field, row);
+		table->columns[i].used |= table->out.length > 0 && writer != write_heading;
 		if (table->out.length == 0)
 			cell_coloured(table, DIM, "-");
 		cell->text = pool_strdup(&table->pool, table->out.data);
@@ -155,27 +159,62 @@ table_row(struct table *table, field_writer *writer, void *row)
 		write_out(table);
 }
 
+/* Breaks the text at blanks, and goes on beneath its start. */
 static void
-align_cells(struct table *table)
+fold(struct table *table, const struct cell *cell, size_t indent)
 {
-	for (size_t i = 0; i < table->cell_count; i++) {
-		const struct column *column = &table->columns[i % table->column_count];
-		const struct cell *cell = &table->cells[i];
-		int padding = column->width - cell->width;
+	struct words words = words_split(&table->pool, cell->text, " ");
+	size_t at = indent;
 
-		buf_printf(&table->out, "%*s", column->numeric ? padding : 0, "");
-		terminal_paint(&table->out, &table->terminal, cell->colour, cell->text);
-		if ((i + 1) % table->column_count == 0)
-			buf_putc(&table->out, '\n');
-		else
-			buf_printf(&table->out, "%*s", (column->numeric ? 0 : padding) + GAP, "");
+	for (size_t i = 0; i < words.count; i++) {
+		size_t width = terminal_width(words.word[i]);
+		bool fits = at + 1 + width <= table->terminal.columns;
+
+		if (i > 0)
+			buf_printf(&table->out, fits ? " " : "\n%*s", (int)indent, "");
+		at = (i > 0 && fits ? at + 1 : indent) + width;
+		terminal_paint(&table->out, &table->terminal, cell->colour, words.word[i]);
 	}
+}
+
+static bool
+is_shown(const struct table *table, size_t column)
+{
+	return !table->thins || table->row_count == 0 || table->columns[column].used;
+}
+
+static void
+align_row(struct table *table, const struct cell *cells)
+{
+	size_t last = table->column_count - 1, screen = table->terminal.columns, indent = 0;
+
+	while (last > 0 && !is_shown(table, last))
+		last--;
+	for (size_t i = 0; i <= last; i++) {
+		const struct column *column = &table->columns[i];
+		int padding = column->width - cells[i].width;
+
+		if (!is_shown(table, i))
+			continue;
+		buf_printf(&table->out, "%*s", column->numeric ? padding : 0, "");
+		if (i == last && table->folds && indent + cells[i].width > screen &&
+			indent + FOLD_WIDTH_MIN <= screen)
+			fold(table, &cells[i], indent);
+		else
+			terminal_paint(
+				&table->out, &table->terminal, cells[i].colour, cells[i].text);
+		if (i < last)
+			buf_printf(&table->out, "%*s", (column->numeric ? 0 : padding) + GAP, "");
+		indent += column->width + GAP;
+	}
+	buf_putc(&table->out, '\n');
 }
 
 void
 table_flush(struct table *table)
 {
-	align_cells(table);
+	for (size_t i = 0; i < table->cell_count; i += table->column_count)
+		align_row(table, &table->cells[i]);
 	write_out(table);
 	free(table->cells);
 	table->cells = NULL;

@@ -29,6 +29,7 @@ struct table_options {
 	const char *fields;
 	bool no_header, json;
 	bool endless; /* JSON is then an object a line, with no array around them */
+	bool steady;  /* a terminal gets every column, and one line for each row */
 };
 
 /* False if the option is not one of a table's. */
@@ -40,11 +41,12 @@ struct table {
 	/* The rest is private. */
 	FILE *stream;
 	bool json, endless;
+	bool folds, thins; /* the last column is folded to fit; empty ones are left out */
 	const char *const *names;
 	struct column {
 		int field;
 		size_t width;
-		bool numeric;
+		bool numeric, used;
 	} columns[TABLE_COLUMNS_MAX];
 	size_t column_count, row_count;
 	struct buf out;

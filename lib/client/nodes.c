@@ -139,7 +139,14 @@ write_text(struct table *table, int field, const struct node_line *row)
 	if (field == REASON) {
 		node_reason(&text, state, row->node, row->now);
 	} else if (field == LABELS) {
-		buf_puts(&text, state_text(state, row->node->labels));
+		/* On a terminal, a label that is true is just its name. */
+		for (const char *at = state_text(state, row->node->labels); *at != '\0'; at++) {
+			if (table->terminal.present &&
+				(same(at, "=true") || text_after(at, "=true,")))
+				at += strlen("true");
+			else
+				buf_putc(&text, *at);
+		}
 	} else {
 		EACH_SHARE_ON (share, state, row->node) {
 			const struct run *run = state_run(state, share->run);
