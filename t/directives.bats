@@ -76,7 +76,8 @@ setup() { common_setup && site; }
 		-d logs|directory=@/logs
 		-q short@server -r y|queue=short|rerun=true
 		-a 203105060708.09|begin=2031-05-06T07:08:09
-		-W depend=afterok:1.creel:2[].creel,after:2[3].creel,afteranyarray:2[]|after=ok:1,ok:2,start:2.3,any:2
+		-A lab -P p -m ea -M a@example.org|account=lab|project=p|mail=ae|mail_to=a@example.org
+		-W depend=afterok:1.creel:2[].creel,after:2[3].creel,afteranyarray:2[]|after=ok:1,ok:2,start:2.3,any:2,start:2
 		-W x=nmatchpolicy:exactnode -c n -m n -A a -P p -S /bin/sh|name=job.sh
 	E
 }

@@ -99,6 +99,17 @@ mails() { [ "$(find mail -name '[0-9]*' | wc -l)" -eq "$1" ]; }
 	equal "$(field 1 queue)" batch
 }
 
+@test "afterany is not met by a job that was deleted before it ran" {
+	qsub -h -- true && qsub -- false
+	qsub -W depend=afterany:1 -- true && qsub -W depend=afterany:2 -- true
+	creel-submit --after 1 -- true
+	equal "$(qstat -f 3 | grep 'depend =')" "    depend = afterany:1.creel"
+	qdel 1
+	cluster
+	run -125 creel-wait 3 4 5
+	equal "$(creel-stat -H -o state 3 4 5 | xargs)" "cancelled done done"
+}
+
 @test "-I gives a shell in the job" {
 	cluster
 	run -4 qsub -I -l nodes=2 <<<'echo "$PBS_ENVIRONMENT $PWD $(wc -l <$PBS_NODEFILE)"; exit 4'

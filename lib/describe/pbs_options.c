@@ -25,10 +25,11 @@ static const struct {
 static const struct {
 	const char *types, *option;
 } dependencies[] = {
-	{ "after,afterstartarray", "after-start" },
 	{ "afterok,afterokarray", "after-ok" },
 	{ "afternotok,afternotokarray", "after-fail" },
 	{ "afterany,afteranyarray", "after" },
+	/* A job that is deleted before it has run does not meet afterany. */
+	{ "after,afterstartarray,afterany,afteranyarray", "after-start" },
 };
 
 struct words
@@ -140,18 +141,19 @@ read_dependency(const struct reading *r, char *text)
 {
 	const char *type = strsep(&text, ":");
 	struct words ids = words_split(&r->job->pool, text != NULL ? text : "", ": ");
+	bool known = false;
 
 	for (size_t i = 0; i < COUNT(dependencies); i++) {
 		if (!list_has(dependencies[i].types, type))
 			continue;
-		if (ids.count == 0)
-			return error_set(r->e, "depend=%s names no job", type);
+		known = true;
 		for (size_t j = 0; j < ids.count; j++)
 			if (description_set(r->job, dependencies[i].option, ids.word[j], r->e) ==
 				-1)
 				return -1;
-		return 0;
 	}
+	if (known)
+		return ids.count > 0 ? 0 : error_set(r->e, "depend=%s names no job", type);
 	return error_set(r->e,
 		"depend=%s is not one that creel has: "
 		"use after, afterok, afternotok or afterany on the later job",

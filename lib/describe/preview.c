@@ -1,5 +1,6 @@
 /* What --dry-run shows: the description in full, and where its ranks would go. */
 #include "base/units.h"
+#include "describe/notes.h"
 #include "describe/submit.h"
 #include "sched/place.h"
 #include "sched/topology.h"
@@ -110,6 +111,17 @@ add_flow(struct buf *out, const struct spec *spec)
 }
 
 static void
+add_notes(struct buf *out, const char *notes)
+{
+	static const char *const names[] = { "cput", "account", "project", "mail", "mail_to" };
+	struct pool pool = { 0 };
+
+	for (size_t i = 0; i < COUNT(names); i++)
+		add_text(out, names[i], note_get(&pool, notes, names[i]));
+	pool_free(&pool);
+}
+
+static void
 add_placement(struct buf *out, const struct description *job, const struct state *state)
 {
 	struct placer *placer = placer_new(state);
@@ -143,5 +155,6 @@ submit_preview(struct buf *out, const struct description *job, const struct stat
 	add_command(out, &job->body);
 	add_request(out, &job->request);
 	add_flow(out, &job->spec);
+	add_notes(out, job->spec.notes);
 	add_placement(out, job, state);
 }

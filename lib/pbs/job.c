@@ -202,17 +202,24 @@ add_dependencies(struct attributes *attributes, const struct state *state, const
 {
 	static const char *const kinds[][2] = { { "any:", "afterany" }, { "ok:", "afterok" },
 		{ "fail:", "afternotok" }, { "start:", "after" } };
-	struct words items = words_split(&attributes->pool, state_text(state, job->after), ",");
+	const char *after = state_text(state, job->after);
+	struct words items = words_split(&attributes->pool, after, ",");
 	struct buf text = { 0 };
 	struct job_id id;
 
 	for (size_t i = 0; i < items.count; i++) {
+		const char *started = text_after(items.word[i], "start:");
+
+		/* qsub makes afterany of two conditions. */
+		if (started != NULL &&
+			list_has(after, pool_printf(&attributes->pool, "any:%s", started)))
+			continue;
 		for (size_t kind = 0; kind < COUNT(kinds); kind++) {
 			const char *at = text_after(items.word[i], kinds[kind][0]);
 
 			if (at != NULL && job_id_scan(&at, &id))
-				buf_printf(&text, "%s%s:%s", i > 0 ? "," : "", kinds[kind][1],
-					pbs_id(state, id).text);
+				buf_printf(&text, "%s%s:%s", text.length > 0 ? "," : "",
+					kinds[kind][1], pbs_id(state, id).text);
 		}
 	}
 	attribute_buf(attributes, "depend", &text);
