@@ -11,7 +11,8 @@ static const char usage[] =
 	"      --hold              keep it from starting\n"
 	"      --release           undo that\n"
 	"      --signal SIGNAL     signal its processes\n"
-	"      --requeue           run a finished job, or an array's failed tasks, again\n"
+	"      --requeue           run a finished job, or an array's failed tasks, again,\n"
+	"                          with any other changes\n"
 	"With no ID, these choose among your jobs. With one, --name and --queue are changes.\n"
 	"      --all               all that are live\n" SELECTION_HELP;
 
@@ -80,52 +81,44 @@ read_command_line(struct wishes *wishes, struct pool *pool, int argc, char *argv
 		misused("name at least one job");
 	if (wishes->action.type == 0 && wishes->change.options.count == 0)
 		misused("say what to change");
-	if (wishes->action.type == RECORD_REQUEUE && wishes->change.options.count > 0)
-		misused("--requeue runs a job again as it was: to change it, submit it anew");
+	wishes->change.requeue =
+		wishes->action.type == RECORD_REQUEUE && wishes->change.options.count > 0;
 	well_used(alter_check(&wishes->change, &fault, &e), &e);
 }
 
 static void
-not_acted_on(void *status, struct job_id id, enum ruling ruling, const struct error *why)
-{
-	(void)id;
-	warnx("%s", why->text);
-	if (*(int *)status != EXIT_FAILED)
-		*(int *)status = ruling == TOO_LATE ? EXIT_NO_EFFECT : EXIT_FAILED;
-}
-
-static void
-not_altered(void *status, struct job_id id, enum fault fault, const struct error *why)
+not_altered(void *refusals, struct job_id id, enum fault fault, const struct error *why)
 {
 	(void)fault;
-	not_acted_on(status, id, REFUSED, why);
+	note_refusal(refusals, id, REFUSED, why);
 }
 
 int
 main(int argc, char *argv[])
 {
-	int status = EXIT_DONE;
+	struct refusals refusals = { .status = EXIT_DONE };
 	struct wishes wishes = { .selection.own = true,
-		.change = { &creel_syntax, .refused = not_altered, .context = &status } };
+		.change = { &creel_syntax, .refused = not_altered, .context = &refusals } };
 	struct pool pool = { 0 };
 	struct spool spool;
 	struct error e;
 	struct ids ids;
 
 	read_command_line(&wishes, &pool, argc, argv);
+	refusals.named = wishes.selection.named;
 	open_spool(&spool);
 	ids = selected(&wishes.selection, &spool);
 	if (wishes.change.options.count > 0 &&
 		alter_jobs(&spool, &wishes.change, ids.id, ids.count, &e) == -1)
 		fail(&e);
 	/* A job that could not be changed is not to be let go as it was. */
-	if (wishes.action.type != 0 && status == EXIT_DONE &&
-		jobs_act(&spool, &wishes.action, &ids, not_acted_on, &status, &e) == -1)
+	if (wishes.action.type != 0 && !wishes.change.requeue && refusals.status == EXIT_DONE &&
+		jobs_act(&spool, &wishes.action, &ids, note_refusal, &refusals, &e) == -1)
 		fail(&e);
 	free(ids.id);
 	free(wishes.change.options.item);
 	selection_free(&wishes.selection);
 	pool_free(&pool);
 	spool_close(&spool);
-	return finish(status);
+	return finish(refusals.status);
 }

@@ -40,41 +40,22 @@ withdraw(const char *job)
 	return granted ? EXIT_NO_EFFECT : EXIT_DONE;
 }
 
-struct report {
-	bool named;
-	int status;
-};
-
-static void
-refused(void *context, struct job_id id, enum ruling ruling, const struct error *why)
-{
-	struct report *report = context;
-
-	(void)id;
-	/* Whoever cancels all that match does not mind that one has just ended. */
-	if (ruling == TOO_LATE && !report->named)
-		return;
-	warnx("%s", why->text);
-	if (report->status != EXIT_FAILED)
-		report->status = ruling == TOO_LATE ? EXIT_NO_EFFECT : EXIT_FAILED;
-}
-
 static int
 cancel(const struct selection *selection, const char *reason)
 {
 	struct record record = { .type = RECORD_CANCEL, .reason = reason };
-	struct report report = { selection->named, EXIT_DONE };
+	struct refusals refusals = { selection->named, EXIT_DONE };
 	struct spool spool;
 	struct error e;
 	struct ids ids;
 
 	open_spool(&spool);
 	ids = selected(selection, &spool);
-	if (jobs_act(&spool, &record, &ids, refused, &report, &e) == -1)
+	if (jobs_act(&spool, &record, &ids, note_refusal, &refusals, &e) == -1)
 		fail(&e);
 	free(ids.id);
 	spool_close(&spool);
-	return report.status;
+	return refusals.status;
 }
 
 int

@@ -36,4 +36,23 @@ selected(const struct selection *selection, const struct spool *spool)
 	return ids;
 }
 
+struct refusals {
+	bool named; /* the jobs were given by id */
+	int status;
+};
+
+/* A refusal_handler. Whoever acts on all that match does not mind that one has just ended. */
+static inline void
+note_refusal(void *context, struct job_id id, enum ruling ruling, const struct error *why)
+{
+	struct refusals *refusals = context;
+
+	(void)id;
+	if (ruling == TOO_LATE && !refusals->named)
+		return;
+	warnx("%s", why->text);
+	if (refusals->status != EXIT_FAILED)
+		refusals->status = ruling == TOO_LATE ? EXIT_NO_EFFECT : EXIT_FAILED;
+}
+
 #endif

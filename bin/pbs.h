@@ -22,23 +22,32 @@ connect_to_server(struct spool *spool)
 		fail(&e);
 }
 
-/* Goes on past a bad operand, and returns the code of the last failure. */
-static inline int
-act_on_operands(const struct record *model, char *const *operands, enum pbs_code ignored)
+/* Goes on past a bad operand. */
+static inline enum pbs_code
+parse_operands(struct ids *ids, char *const *operands)
 {
-	enum pbs_code malformed = PBS_OK, code;
-	struct ids ids = { 0 };
-	struct spool spool;
+	enum pbs_code code = PBS_OK;
 	struct error e;
 
 	if (*operands == NULL)
 		misused("name at least one job");
 	for (; *operands != NULL; operands++) {
-		if (pbs_ids_parse(&ids, *operands, &e) != PBS_OK) {
+		if (pbs_ids_parse(ids, *operands, &e) != PBS_OK) {
 			complain(&e);
-			malformed = PBS_FAILED;
+			code = PBS_FAILED;
 		}
 	}
+	return code;
+}
+
+/* Returns the code of the last failure. */
+static inline int
+act_on_operands(const struct record *model, char *const *operands, enum pbs_code ignored)
+{
+	struct ids ids = { 0 };
+	enum pbs_code malformed = parse_operands(&ids, operands), code;
+	struct spool spool;
+
 	connect_to_server(&spool);
 	code = pbs_act(&spool, model, &ids, ignored, complain);
 	free(ids.id);

@@ -52,18 +52,13 @@ main(int argc, char *argv[])
 			optarg = same(optarg, "n") ? "false" : "true";
 		directives_add(&change.options, pool_printf(&pool, "%c", option), optarg);
 	}
-	if (change.options.count == 0 || optind == argc)
-		misused("say what to change, and name at least one job");
+	if (change.options.count == 0)
+		misused("say what to change");
 	if (alter_check(&change, &fault, &why) == -1) {
 		failures.code = pbs_fault(&e, fault, &why);
 		errx(failures.code, "%s", e.text);
 	}
-	for (; optind < argc; optind++) {
-		if (pbs_ids_parse(&ids, argv[optind], &e) != PBS_OK) {
-			complain(&e);
-			failures.code = PBS_FAILED;
-		}
-	}
+	failures.code = parse_operands(&ids, argv + optind);
 	connect_to_server(&spool);
 	if (alter_jobs(&spool, &change, ids.id, ids.count, &e) == -1)
 		fail(&e);

@@ -63,8 +63,25 @@ setup() { common_setup && site; }
 	cluster
 	run -1 creel-submit --array 1-3 --wait -- \
 		sh -c 'echo $CREEL_TASK_ID >>ran; [ $CREEL_TASK_ID != 2 ] || [ -e mended ]'
+	contains "$output" "job 1 failed: 1 of 3 tasks did not succeed, first 1.2"
+	equal "$(field 1 reason)" "1 of 3 tasks did not succeed, first 1.2"
 	touch mended
 	creel-alter 1 --requeue
 	creel-wait 1
 	equal "$(sort ran | xargs)" "1 2 2 3"
+}
+
+@test "--requeue with changes gives a job that ran out of time more" {
+	cluster
+	run -143 creel-submit -t 50ms --wait -- sh -c 'echo ran >>runs; [ -n "$FAST" ] || sleep 60'
+	refused --requeue creel-alter 1 --time 1h
+	refused "9 cores" creel-alter 1 --requeue -c 9
+	equal "$(field 1 state,limit)" $'timeout\t0.05s'
+	: >runs
+	creel-alter --state timeout --requeue --time 1h --env FAST=1
+	creel-wait 1
+	equal "$(field 1 state,limit) $(<runs)" $'done\t1h ran'
+	creel-submit --begin +1h -- true
+	refused "has not finished" creel-alter 2 --requeue --time 1h
+	equal "$(field 2 state)" queued
 }

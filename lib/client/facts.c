@@ -132,6 +132,6 @@ target_explain(struct explainer *explainer, const struct state *state, const str
 	if (now == JOB_RUNNING && run != NULL && run->stop == JOB_CANCELLED)
 		buf_puts(why, "being cancelled");
 	else if (now != JOB_DONE || !target->array)
-		buf_puts(why, target_end_reason(state, target));
+		target_outcome(why, state, target);
 	return 0;
 }

@@ -67,6 +67,19 @@ target_end_reason(const struct state *state, const struct target *target)
 	return state_text(state, run != NULL ? run->reason : target->job->reason);
 }
 
+void
+target_outcome(struct buf *out, const struct state *state, const struct target *target)
+{
+	const struct job *job = target->job;
+	const char *reason = target_end_reason(state, target);
+
+	if (target->array && job->failure != 0 && job->failure != SLOT_CANCELLED)
+		buf_printf(out, "%u of %u tasks did not succeed, first %u.%u%s", job->failed,
+			job->tasks, job->id, state_run(state, job->failure)->task,
+			empty(reason) ? "" : ": ");
+	buf_puts(out, reason);
+}
+
 struct short_text
 id_text(struct job_id id)
 {

@@ -31,6 +31,8 @@ int target_status(const struct state *state, const struct target *target);
 /* These two are also for a final state. An array has the reason of its first failure. */
 usec_t target_ended(const struct target *target);
 const char *target_end_reason(const struct state *state, const struct target *target);
+/* Adds that reason, after which of an array's tasks it is about. */
+void target_outcome(struct buf *out, const struct state *state, const struct target *target);
 
 /* Counts of tasks, a plain job being one. Those that failed have also ended. */
 struct tally {

@@ -44,12 +44,14 @@ static void
 explain(const struct state *state, const struct target *target, struct error *why)
 {
 	enum job_state end = target_state(state, target);
-	const char *reason = target_end_reason(state, target);
+	struct buf reason = { 0 };
 
-	if (end != JOB_DONE && (end != JOB_FAILED || !empty(reason)))
-		error_write(why, reason, "job %s %s%s", id_text(target->id).text,
+	target_outcome(&reason, state, target);
+	if (end != JOB_DONE && (end != JOB_FAILED || reason.length > 0))
+		error_write(why, buf_text(&reason), "job %s %s%s", id_text(target->id).text,
 			end == JOB_CANCELLED || end == JOB_LOST ? "was " : "",
 			end == JOB_TIMEOUT ? "ran out of time" : job_state_name(end));
+	buf_free(&reason);
 }
 
 static int

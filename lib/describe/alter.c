@@ -9,6 +9,7 @@
 /* One job on its way to an alter record. */
 struct draft {
 	struct job_id id;
+	bool with_body, finished; /* the body changes too; the job is yet to be requeued */
 	struct description job;
 	struct token old_body, new_body;
 };
@@ -57,7 +58,7 @@ alter_check(const struct alteration *change, enum fault *fault, struct error *e)
 }
 
 static const struct job *
-alterable(const struct state *state, struct draft *draft, bool with_body, struct error *e)
+alterable(const struct state *state, struct draft *draft, struct error *e)
 {
 	const struct job *job = job_find(state, draft->id.job);
 
@@ -66,10 +67,12 @@ alterable(const struct state *state, struct draft *draft, bool with_body, struct
 		error_write(e, "", "there is no such job");
 	} else if (draft->id.has_task) {
 		error_write(e, "", "the tasks of an array are altered together: name the array");
-	} else if (!job_live(job)) {
+	} else if (job_live(job) && draft->finished) {
+		error_write(e, "", "it has not finished");
+	} else if (!job_live(job) && !draft->finished) {
 		draft->job.fault = FAULT_FINISHED;
-		error_write(e, "", "it has already finished");
-	} else if (with_body && job->uid != getuid()) {
+		error_write(e, "", "it has already finished: --requeue would run it again");
+	} else if (draft->with_body && job->uid != getuid()) {
 		draft->job.fault = FAULT_FORBIDDEN;
 		error_write(e, "", "only its owner can change its files and environment");
 	} else {
@@ -121,32 +124,41 @@ rewrite_body(
 	return 0;
 }
 
-static int
-compose(struct spool *spool, struct draft *draft, const struct alteration *change, bool with_body,
-	struct record *record, struct error *e)
+/* Returns the job as it is, or NULL if the options do not suit it. */
+static const struct job *
+redescribe(
+	struct spool *spool, struct draft *draft, const struct alteration *change, struct error *e)
 {
 	const struct state *state = &spool->state;
-	const struct job *old = alterable(state, draft, with_body, e);
+	const struct job *old = alterable(state, draft, e);
 	struct description *job = &draft->job;
 
 	if (old == NULL)
-		return -1;
+		return NULL;
 	job->spec = job_spec(state, old);
+	job->spec.hold &= !change->requeue;
 	submit_heed(job, state);
 	if (request_parse(&job->request, &job->pool, job->spec.request, e) == -1 ||
-		(with_body &&
+		(draft->with_body &&
 			body_read(spool->dir, job->spec.body, old->uid, 0, &job->body, &job->pool,
 				e) == -1) ||
 		apply_options(job, change, e) == -1 || submit_check(job, state, e) == -1)
-		return -1;
+		return NULL;
 	/* What runs has been admitted, and an operator may take it past its queue's limit. */
-	if (old->active == 0 && plan_admit(state, &job->spec, e) == -1)
+	return old->active > 0 || plan_admit(state, &job->spec, e) == 0 ? old : NULL;
+}
+
+static int
+compose(struct spool *spool, struct draft *draft, const struct alteration *change,
+	struct record *record, struct error *e)
+{
+	const struct job *old = redescribe(spool, draft, change, e);
+
+	if (old == NULL || (draft->with_body && rewrite_body(spool, draft, change, e) == -1))
 		return -1;
-	if (with_body && rewrite_body(spool, draft, change, e) == -1)
-		return -1;
-	job->fault = old->active > 0 ? FAULT_RUNNING : FAULT_OTHER;
+	draft->job.fault = old->active > 0 ? FAULT_RUNNING : FAULT_OTHER;
 	*record = (struct record){ RECORD_ALTER, .job = old->id, .cites = old->stamp,
-		.spec = job->spec };
+		.spec = draft->job.spec };
 	return 0;
 }
 
@@ -189,8 +201,8 @@ alter_batch(struct spool *spool, const struct alteration *change, bool with_body
 	int rc;
 
 	for (size_t i = 0; i < count; i++) {
-		drafts[made] = (struct draft){ .id = (*queue)[first + i] };
-		if (compose(spool, &drafts[made], change, with_body, &records[made], &why) == 0) {
+		drafts[made] = (struct draft){ (*queue)[first + i], .with_body = with_body };
+		if (compose(spool, &drafts[made], change, &records[made], &why) == 0) {
 			made++;
 			continue;
 		}
@@ -209,6 +221,31 @@ alter_batch(struct spool *spool, const struct alteration *change, bool with_body
 	return rc;
 }
 
+/*
+ * Requeues a job that the options suit, and holds it in the same append, so that it cannot
+ * start before it is altered. Returns whether it now waits for that.
+ */
+static int
+revive(struct spool *spool, const struct alteration *change, bool with_body, struct job_id id,
+	struct error *e)
+{
+	struct record records[] = { { RECORD_REQUEUE, .job = id.job },
+		{ RECORD_HOLD, .job = id.job } };
+	struct draft draft = { id, .with_body = with_body, .finished = true };
+	struct verdict verdicts[COUNT(records)];
+	struct error why;
+	int rc = redescribe(spool, &draft, change, &why) != NULL;
+
+	if (rc == 1 && spool_append(spool, records, COUNT(records), verdicts, e) == -1)
+		rc = -1;
+	if (rc == 1 && (rc = verdicts->ruling == ACCEPTED) == 0)
+		error_write(&why, "", "%s", verdicts->why);
+	if (rc == 0)
+		report(change, &draft, &why);
+	description_free(&draft.job);
+	return rc;
+}
+
 int
 alter_jobs(struct spool *spool, const struct alteration *change, const struct job_id *ids,
 	size_t count, struct error *e)
@@ -219,8 +256,13 @@ alter_jobs(struct spool *spool, const struct alteration *change, const struct jo
 	enum fault fault;
 	int with_body = try_options(change, &fault, e), rc = MIN(with_body, 0);
 
-	for (size_t i = 0; i < count; i++)
-		*PUSH(queue, queued) = ids[i];
+	for (size_t i = 0; i < count && rc == 0; i++) {
+		int ready = change->requeue ? revive(spool, change, with_body, ids[i], e) : 1;
+
+		if (ready == 1)
+			*PUSH(queue, queued) = ids[i];
+		rc = MIN(ready, 0);
+	}
 	/* An append can wait for only so many files, so each new body gets its own. */
 	for (size_t first = 0, batch; first < queued && rc == 0; first += batch) {
 		batch = with_body ? 1 : MIN(queued - first, BATCH_MAX);

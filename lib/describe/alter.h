@@ -8,6 +8,7 @@
 struct alteration {
 	const struct syntax *syntax;
 	struct directives options;
+	bool requeue; /* the jobs have finished, and are to run again as changed */
 	/* Hears of each job that was not changed. */
 	void (*refused)(void *context, struct job_id id, enum fault fault, const struct error *why);
 	void *context;
