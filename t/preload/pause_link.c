@@ -43,11 +43,11 @@ pause_at(const char *moment, int dir, const char *path)
 }
 
 int
-linkat(int from_dir, const char *from, int to_dir, const char *to, int flags)
+linkat(int fromfd, const char *from, int tofd, const char *to, int flags)
 {
-	pause_at("PAUSE_BEFORE", from_dir, from);
-	if (syscall(SYS_linkat, from_dir, from, to_dir, to, flags) == -1)
+	pause_at("PAUSE_BEFORE", fromfd, from);
+	if (syscall(SYS_linkat, fromfd, from, tofd, to, flags) == -1)
 		return -1;
-	pause_at("PAUSE_AFTER", from_dir, from);
+	pause_at("PAUSE_AFTER", fromfd, from);
 	return 0;
 }
