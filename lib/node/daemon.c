@@ -291,6 +291,9 @@ settle_in(struct daemon *daemon, struct error *e)
 	act_on_host(spool);
 	if (host_open(host, spool, e) == -1 || tenancies_load(&daemon->tenancies, host, e) == -1)
 		return FAILED;
+	/* It may have a logbook locked. Once awake, it sees that it was replaced, and leaves. */
+	if (daemon->lease.displaced != 0)
+		kill(daemon->lease.displaced, SIGCONT);
 	act_on_spool(spool);
 	daemon->tenancies.poked = true;
 	/* The last daemon may have died between a claim and its sync. */

@@ -81,6 +81,7 @@ lock_on_host(struct lease *lease, int dir, const char *name, struct error *e)
 		/* A stopped holder is left with its lock on a file that has no name. */
 		if (!process_stopped(holder) || unlinkat(dir, name, 0) == -1)
 			return 0;
+		lease->displaced = holder;
 	}
 }
 

@@ -18,6 +18,7 @@ struct lease {
 	usec_t beat;     /* how often the holder promises a sign of life */
 	usec_t due;      /* when lease_renew must next be called, by clock_steady */
 	char rival[128]; /* who has it, if it could not be taken: "process 71 on n3" */
+	pid_t displaced; /* a stopped holder on this host that it was taken from, or 0 */
 
 	int host_lock, presence, spool_dir;
 	char folder[96];

@@ -1,7 +1,8 @@
 # verify MODEL [-DNAME...]: searches every state of a Spin model, and prints Spin's report.
+# A model that lacks a guard fails at once, and is not worth optimising.
 verify() {
 	spin "${@:2}" -a "$ROOT/t/model/$1.pml" >/dev/null &&
-		cc -O1 -w -DSAFETY -DNOFAIR -o pan pan.c &&
+		cc "-O$(($# == 1))" -w -DSAFETY -DNOFAIR -o pan pan.c &&
 		./pan -E -m200000 -w22
 }
 
