@@ -1,5 +1,6 @@
 # shellcheck disable=SC2016 # the job's shell expands it
 load helpers
+load describe
 
 has_nodes() { [ "$(field 1 nodes)" = "$1" ]; }
 
@@ -70,4 +71,10 @@ yield_and_finish() {
 	pool dask-pool.sh python3 gated.py "$ROOT/share/examples/dask-primes.py" 100000
 	yield_and_finish
 	equal "$(xargs <creel-1.out)" '2870 9592'
+}
+
+@test "the manual's example works" {
+	cluster --nodes 3 --cores 1
+	cp "$ROOT/share/examples/task-farm.sh" .
+	equal "$(examples creel-malleability.7)" $'1\n91: 7 13'
 }
