@@ -64,13 +64,13 @@ static void
 backlog_add(struct backlog *backlog, const struct state *state, const struct job *job)
 {
 	row_t row = job_row(state, job);
-	struct twins *last = backlog->count > 0 ? &backlog->twins[backlog->count - 1] : NULL;
+	struct twins *end = backlog->twins + backlog->count;
 
 	backlog->offers |= job->offers != OFFERS_NONE;
 	if (job->waiting == 0)
 		return;
-	if (last != NULL && last->last + 1 == row && follows_twin(job))
-		last->last = row;
+	if (backlog->count > 0 && end[-1].last + 1 == row && follows_twin(job))
+		end[-1].last = row;
 	else
 		backlog->twins[backlog->count++] = (struct twins){ row, row };
 }
@@ -157,7 +157,7 @@ candidates_gather(struct planner *p)
 	size_t most =
 		p->backlog.count + p->state->root.live_jobs.count + p->state->root.live_runs.count;
 
-	if (p->backlog.twins == NULL || most > p->capacity) {
+	if (most > p->capacity) {
 		p->capacity = most + most / 2;
 		p->candidates = xreallocarray(p->candidates, p->capacity, sizeof *p->candidates);
 		p->order = xreallocarray(p->order, p->capacity, sizeof *p->order);
