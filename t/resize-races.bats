@@ -205,3 +205,15 @@ did_not_grow() { equal "$(field 1 nodes) $(creel-nodes -H -o free n2)" 'n1 1'; }
 	races 100 1 >outcomes 3>&-
 	equal "$(awk '{ all += $2 } END { print NR, all }' outcomes)" '6 100'
 }
+
+@test "a resize does not wait for another of the job's nodes that is down" {
+	cluster --nodes 3 --cores 1
+	gated a -N 3
+	eventually test -e a.up
+	for pid in $(test_pids); do
+		if grep -qsxz n2 "/proc/$pid/cmdline"; then kill -STOP "$pid"; fi
+	done
+	creel-conf set scheduler.node_timeout 1s
+	run -0 creel-resize --job 1 --release n3 --timeout 30s
+	equal "$(creel-nodes -H -o state n2)" down
+}

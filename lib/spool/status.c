@@ -189,6 +189,9 @@ status_all_settled(
 	EACH_SHARE_OF (share, &spool->state, run) {
 		if (share->leaving || place++ < *done)
 			continue;
+		/* One that is down, and that the record did not add, catches up when it is back. */
+		if (!state_node(&spool->state, share->node)->up && share->joined < record)
+			continue;
 		/* The script itself waits for the run's first reservation. */
 		if (share_on_alps(&spool->state, share)
 				? !share->confirmed && share->joined != run->id
