@@ -12,7 +12,7 @@ make -s -j"$(nproc)" BUILD="$out" CC=clang LDFLAGS=-fsanitize=fuzzer "${@/#/$out
 
 # seed TARGET: in seeds/TARGET, a line of "--" parts one input from the next.
 seed() {
-	local journal=("$tests"/stored/spool/journal/{*.pack,*/*})
+	local journal=("$tests"/stored/spool/journal/{*.pack,*/[0-9]*})
 	case $1 in
 	apply) cut -d' ' -f5- "${journal[@]}" | sed 's/ [^ ]*$//; s/^set .*/+cancel job=1/' >seed ;;
 	journal) sed 's/ [^ ]*$//' "${journal[@]}" | split -l 1 ;;
