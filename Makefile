@@ -64,7 +64,8 @@ $(BUILD)/t/preload/%.so: t/preload/%.c
 
 # A snapshot is a memory image, so only a build of the same model may read it.
 $(BUILD)/obj/lib/spool/snapshot.o: $(BUILD)/layout.h
-$(BUILD)/layout.h: $(sort $(wildcard lib/model/*.[ch])) lib/base/coreset.h lib/spool/snapshot.c
+$(BUILD)/layout.h: $(sort $(wildcard lib/model/*.[ch])) lib/base/coreset.h \
+		lib/spool/snapshot.c lib/spool/layer.h
 	@mkdir -p $(@D)
 	@{ $(CC) -dumpmachine; cat $^; } | cksum | sed 's/\([0-9]*\).*/#define LAYOUT "\1"/' >$@
 

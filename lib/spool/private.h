@@ -35,7 +35,7 @@ int spool_append_as(struct spool *spool, const struct author *author, const stru
 bool snapshot_load(struct spool *spool, uint64_t least, uint64_t most);
 /* Notes how far the newest goes. False if it builds on another base than the state does. */
 bool snapshot_peek(struct spool *spool);
-int snapshot_save(struct spool *spool, struct error *e);
+int snapshot_save(struct spool *spool, unsigned patience, struct error *e);
 
 /* checkpoint.c */
 int checkpoint_write(const struct spool *spool, struct error *e);

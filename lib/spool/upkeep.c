@@ -5,13 +5,21 @@
 #include "spool/private.h"
 
 /* What a snapshot may lag by. A writer that has waited this much longer ignores the lock. */
-enum { LAG_APPENDS = 16, LAG_RECORDS = 256, STUCK_PATIENCE = 16 };
+enum { LAG_APPENDS = 16, LAG_RECORDS = 256, STUCK_PATIENCE = 16, JOBS_PER_APPEND = 512 };
 
 static bool
 lags(const struct spool *spool, unsigned patience)
 {
 	return spool->appends >= spool->snapshot.appends + LAG_APPENDS * patience ||
 		spool->state.root.records >= spool->snapshot.records + LAG_RECORDS * patience;
+}
+
+/* A large state takes long to write, and impatient writers would all start on it too. */
+static bool
+lags_far(const struct spool *spool)
+{
+	return spool->appends >= spool->snapshot.appends + LAG_APPENDS * STUCK_PATIENCE +
+		state_job_count(&spool->state) / JOBS_PER_APPEND;
 }
 
 /* Takes the newest snapshot as the state's base, and comes back to the same append. */
@@ -42,9 +50,8 @@ upkeep(struct spool *spool, unsigned patience)
 	lock = openat(spool->dir, "locks/upkeep", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 	stuck = lock == -1 || flock(lock, LOCK_EX | LOCK_NB) == -1;
 	based = snapshot_peek(spool);
-	if (stuck ? spool->appends >= spool->snapshot.appends + LAG_APPENDS * STUCK_PATIENCE
-		  : lags(spool, patience)) {
-		if ((based || rebase(spool, &e) == 0) && snapshot_save(spool, &e) == 0) {
+	if (stuck ? lags_far(spool) : lags(spool, patience)) {
+		if ((based || rebase(spool, &e) == 0) && snapshot_save(spool, patience, &e) == 0) {
 			spool->snapshot.appends = spool->appends;
 			spool->snapshot.records = spool->state.root.records;
 			/* Those who are following the journal are still in the newest appends. */

@@ -1,0 +1,49 @@
+/*
+ * A snapshot's pages lie in three layers, each over the one before. The base has them all.
+ * The middle has the regions that have changed since, which in a long history are a small
+ * part: the live jobs, the nodes and the tables' ends. The head has the latest few pages.
+ */
+#ifndef CREEL_SPOOL_LAYER_H
+#define CREEL_SPOOL_LAYER_H
+
+#include <sys/types.h>
+
+#include "model/state.h"
+
+/* Below the head, patches are whole multiples of so many pages, which any system can map. */
+enum { LAYER_GRAIN = 16, LAYER_PATCHES_MAX = 128 };
+
+enum level { LEVEL_BASE, LEVEL_MIDDLE, LEVEL_HEAD, LEVELS };
+
+/* A run of one store's pages. */
+struct patch {
+	uint32_t store, first, count;
+};
+
+/* Its file has the patches' pages, one after another. */
+struct layer {
+	uint32_t count, pages;
+	struct patch patches[LAYER_PATCHES_MAX];
+};
+
+struct layers {
+	struct layer at[LEVELS];
+	uint64_t spent; /* pages written in middles since the base */
+};
+
+/*
+ * Chooses the highest level that can take the state's changes, plans it, and empties those
+ * above. Unless the state is based on these layers, that is the base. With more patience,
+ * the head may grow larger.
+ */
+enum level layers_plan(struct layers *layers, struct state *state, bool based, unsigned patience);
+
+/* Notes its pages as changed. */
+void layer_mark(const struct layer *layer, struct state *state);
+
+/* Its pages start at the offset. These set errno alone. */
+bool layer_map(const struct layer *layer, struct state *state, int fd, off_t offset);
+bool layer_read(const struct layer *layer, struct state *state, int fd, off_t offset);
+bool layer_write(const struct layer *layer, const struct state *state, int fd, off_t offset);
+
+#endif
