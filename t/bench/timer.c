@@ -1,13 +1,15 @@
 /*
- * usage: timer [-f FIFO] [-i FIRST] [-p PAUSE] RUNS COMMAND... [, COMMAND...]...
+ * usage: timer [-f FIFO] [-i FIRST] [-s STEP] [-m] [-p PAUSE] RUNS COMMAND... [, COMMAND...]...
  * Runs the commands in turn, so that all see the same machine, and prints each one's median
  * milliseconds from spawn to exit, or with -f to a byte on the FIFO. Output is discarded.
- * The word {} stands for a number that counts up from FIRST.
+ * The word {} stands for a number that counts up from FIRST. With -m, each command gets a
+ * line, with its median, its mean, and its mean CPU time.
  */
 #include <err.h>
 #include <poll.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
@@ -15,12 +17,13 @@
 
 struct command {
 	char **words;
-	usec_t *times;
+	usec_t *times, cpu;
 };
 
 static usec_t
-time_once(char **words, int fifo)
+time_once(char **words, int fifo, usec_t *cpu)
 {
+	struct rusage use;
 	posix_spawn_file_actions_t actions;
 	usec_t began, ended = 0;
 	char byte;
@@ -38,11 +41,13 @@ time_once(char **words, int fifo)
 			errx(1, "%s never wrote to the FIFO", words[0]);
 		ended = clock_steady();
 	}
-	if (waitpid(pid, &status, 0) == -1 || status != 0)
+	if (wait4(pid, &status, 0, &use) == -1 || status != 0)
 		errx(1, "%s failed", words[0]);
 	if (fifo == -1)
 		ended = clock_steady();
 	posix_spawn_file_actions_destroy(&actions);
+	*cpu += (use.ru_utime.tv_sec + use.ru_stime.tv_sec) * SECOND + use.ru_utime.tv_usec +
+		use.ru_stime.tv_usec;
 	return ended - began;
 }
 
@@ -53,21 +58,40 @@ compare_times(const void *a, const void *b)
 		(*(const usec_t *)a < *(const usec_t *)b);
 }
 
+static void
+report(const struct command *command, size_t runs, bool means, bool last)
+{
+	size_t middle = runs / 2;
+	double total = 0;
+
+	qsort(command->times, runs, sizeof(usec_t), compare_times);
+	printf("%.2f", (double)command->times[middle] / MILLISECOND);
+	for (size_t i = 0; i < runs; i++)
+		total += (double)command->times[i];
+	if (means)
+		printf(" %.2f %.2f", total / (double)runs / MILLISECOND,
+			(double)command->cpu / (double)runs / MILLISECOND);
+	putchar(means || last ? '\n' : ' ');
+}
+
 int
 main(int argc, char *argv[])
 {
 	struct command commands[16];
 	int option, fifo = -1, count = 0;
-	int64_t runs, first = 1;
+	int64_t runs, first = 1, step = 1;
+	bool means = false;
 	usec_t pause = 0;
 	char number[24];
 	struct error e;
 
-	while ((option = getopt(argc, argv, "+f:i:p:")) != -1)
-		if (option == 'f' ? (fifo = open(optarg, O_RDWR | O_CLOEXEC)) == -1
-				: option == 'i'
-				? number_parse(optarg, 0, INT32_MAX, &first, &e) == -1
-				: option != 'p' || duration_parse(optarg, &pause, &e) == -1)
+	while ((option = getopt(argc, argv, "+f:i:mp:s:")) != -1)
+		if (option == 'm')
+			means = true;
+		else if (option == 'i' || option == 's')
+			*(option == 'i' ? &first : &step) = strtoll(optarg, NULL, 10);
+		else if (option == 'f' ? (fifo = open(optarg, O_RDWR | O_CLOEXEC)) == -1
+				       : option != 'p' || duration_parse(optarg, &pause, &e) == -1)
 			errx(2, "bad option");
 	if (argc - optind < 2 || number_parse(argv[optind], 1, INT32_MAX, &runs, &e) == -1)
 		errx(2, "needs a number of runs and a command");
@@ -75,25 +99,22 @@ main(int argc, char *argv[])
 		if (i == optind || same(argv[i], ",")) {
 			argv[i] = NULL;
 			commands[count++] =
-				(struct command){ &argv[i + 1], xcalloc(runs, sizeof(usec_t)) };
+				(struct command){ &argv[i + 1], xcalloc(runs, sizeof(usec_t)), 0 };
 		} else if (same(argv[i], "{}")) {
 			argv[i] = number;
 		}
 	}
 	for (int64_t run = 0; run < runs; run++) {
-		snprintf(number, sizeof number, "%d", (int)(first + run));
+		snprintf(number, sizeof number, "%d", (int)(first + run * step));
 		for (int i = 0; i < count; i++) {
 			if (pause > 0)
 				clock_sleep(pause);
-			commands[i].times[run] = time_once(commands[i].words, fifo);
+			commands[i].times[run] =
+				time_once(commands[i].words, fifo, &commands[i].cpu);
 		}
 	}
 	for (int i = 0; i < count; i++) {
-		size_t middle = runs / 2;
-
-		qsort(commands[i].times, runs, sizeof(usec_t), compare_times);
-		printf("%.2f%c", (double)commands[i].times[middle] / MILLISECOND,
-			i + 1 < count ? ' ' : '\n');
+		report(&commands[i], runs, means, i + 1 == count);
 		free(commands[i].times);
 	}
 	return 0;
