@@ -32,7 +32,8 @@ withdraw(const char *job)
 	if (resize_withdraw(&spool, run, &resize, &e) == -1)
 		fail(&e);
 	if ((granted = resize.stage != RESIZE_VOID)) {
-		warnx("too late: the request was granted, and the nodes are now the job's");
+		warnx("too late: the request was granted, and the nodes %s",
+			resize.nodes.length > 0 ? "are now the job's" : "have been given up since");
 		report_resize(&resize, false);
 	}
 	resize_free(&resize);

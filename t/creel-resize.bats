@@ -65,6 +65,12 @@ unscheduled() {
 	creel-sched
 	run -3 --separate-stderr creel-cancel --request 1
 	equal "$output" $'n2\nn3'
+	creel-resize --job 1 --release n2
+	run -3 --separate-stderr creel-cancel --request 1
+	equal "$output" n3
+	creel-resize --job 1 --release n3
+	run -3 creel-cancel --request 1
+	contains "$output" 'given up since'
 }
 
 @test "a timeout, Ctrl-C, a withdrawal or the job's end stops the wait, and leaves no request" {

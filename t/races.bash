@@ -40,13 +40,13 @@ two_cancels() {
 	told_if "3:$gained 3:$gained" '0: 1:|1: 0:'
 }
 
-# A cancel that comes even before the request speaks of the previous one.
+# A cancel that comes even before the request speaks of the previous one, whose nodes are gone.
 cancel_of_waiter() {
 	party a creel-resize --job "$job" --grow "$count" &
 	dawdle
 	party b creel-cancel --request "$job"
 	hear both
-	told_if "0:$gained (3:$gained|3:$previous|1:)" '3: 0:'
+	told_if "0:$gained (3:$gained|[13]:)" '3: 0:'
 }
 
 timeout_of_waiter() {
@@ -67,7 +67,7 @@ crash_of_waiter() {
 	party a timeout --foreground -s KILL "$delay" creel-resize --job "$job" --grow "$count"
 	party a creel-cancel --request "$job"
 	hear
-	told_if "3:$gained" "0:|1:|3:$previous"
+	told_if "3:$gained" '[013]:'
 }
 
 # Besides each other, the answers race the deadline and the other jobs' requests.
@@ -84,7 +84,7 @@ two_answers() {
 
 # lane JOB RACES FORM...: prints the form and the outcome of each race.
 lane() {
-	local job=$1 forms=("${@:3}") race form first count delay told gained previous=none
+	local job=$1 forms=("${@:3}") race form first count delay told gained
 	first=$(creel-stat -H -o nodes "$job")
 	RANDOM=$((seed + job))
 	for ((race = 1; race <= $2; race++)); do
@@ -94,7 +94,6 @@ lane() {
 		"$form" || fault "told '$told', but it gained '$gained'"
 		echo "$form ${gained:+gained}"
 		[ -z "$gained" ] && continue
-		previous=$gained
 		creel-resize --job "$job" --release "$gained" >/dev/null || fault 'the release failed'
 	done
 	# The job's end races one more request.

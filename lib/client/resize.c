@@ -123,6 +123,16 @@ resize_return_cores(struct spool *spool, uint64_t run, const char *node, uint32_
 	return send_shrink(spool, &record, resize, e);
 }
 
+/* The grant may be long past, and the job may have let some of its nodes go since. */
+static void
+list_still_held(struct resize *resize, const struct state *state)
+{
+	buf_resize(&resize->nodes, 0);
+	EACH_SHARE_OF (share, state, run_find(state, resize->run))
+		if (share->joined == resize->decision && share->leaving == 0)
+			buf_join(&resize->nodes, ',', node_name(state, share->node));
+}
+
 int
 resize_withdraw(struct spool *spool, uint64_t run, struct resize *resize, struct error *e)
 {
@@ -142,6 +152,8 @@ resize_withdraw(struct spool *spool, uint64_t run, struct resize *resize, struct
 	resize->run = run;
 	resize->request = request->id;
 	take_outcome(resize, &spool->state, request);
+	if (record.cites == 0 && resize->stage == RESIZE_DECIDED)
+		list_still_held(resize, &spool->state);
 	return 0;
 }
 
