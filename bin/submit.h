@@ -5,7 +5,6 @@
 #include "cli.h"
 #include "client/wait.h"
 #include "describe/submit.h"
-#include "spool/lease.h"
 
 /* A command's help: its own lines, and then the job options. */
 static inline _Noreturn void
@@ -38,10 +37,8 @@ see_off(struct spool *spool, const struct description *job, uint32_t id)
 	int status = finish(EXIT_DONE);
 
 	print_warnings(job);
-	if (!cluster_running(spool))
-		warnx("job %u is queued, but no cluster is running: %s", id,
-			spool->shared ? "ask its operators to start creel-noded"
-				      : "start one with 'creel-local start'");
+	if (submit_stranded(spool, id, &e))
+		warnx("%s", e.text);
 	if (!job->wait)
 		return status;
 	status = jobs_wait(spool, &(struct ids){ &(struct job_id){ .job = id }, 1 }, &waiting, &e);

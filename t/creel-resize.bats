@@ -73,6 +73,15 @@ unscheduled() {
 	contains "$output" 'given up since'
 }
 
+@test "a pending request shows in the job's reason, and a refusal names job and node" {
+	unscheduled 1
+	creel-resize --job 1 --grow 1 --no-wait
+	equal "$(field 1 reason)" "waiting to grow by 1"
+	refused "job 1: it already has a pending request; creel-cancel --request" \
+		creel-resize --job 1 --grow 1
+	refused "job 1, giving up n3: " creel-resize --job 1 --release n3
+}
+
 @test "a timeout, Ctrl-C, a withdrawal or the job's end stops the wait, and leaves no request" {
 	unscheduled 1
 	run -3 creel-resize --job 1 --grow 1 --timeout 20ms

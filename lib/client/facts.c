@@ -124,6 +124,7 @@ target_explain(struct explainer *explainer, const struct state *state, const str
 {
 	enum job_state now = target_state(state, target);
 	const struct run *run = target->run;
+	const struct change *change;
 
 	if (target->array ? target->job->waiting > 0 : now == JOB_QUEUED || now == JOB_HELD) {
 		plan_if_worthwhile(explainer, state);
@@ -131,6 +132,10 @@ target_explain(struct explainer *explainer, const struct state *state, const str
 	}
 	if (now == JOB_RUNNING && run != NULL && run->stop == JOB_CANCELLED)
 		buf_puts(why, "being cancelled");
+	else if (run != NULL && (change = run_request(state, run)) != NULL)
+		buf_printf(why, "waiting to grow by %u", change->count);
+	else if (run != NULL && (change = run_offer(state, run)) != NULL)
+		buf_printf(why, "an offer to %s awaits its answer", offer_verb(change));
 	else if (now != JOB_DONE || !target->array)
 		target_outcome(why, state, target);
 	return 0;

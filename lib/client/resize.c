@@ -21,6 +21,20 @@ running_find(const struct state *state, struct job_id id, uint64_t *run, struct 
 	return 0;
 }
 
+static int
+refuse(const struct state *state, const struct record *record, const char *why, struct error *e)
+{
+	const struct run *run = run_find(state, record->run);
+	const char *nodes = record->nodes;
+	bool asking = run != NULL && record->type == RECORD_GROW && run_request(state, run) != NULL;
+
+	error_write(e, "", "%s%s", why, asking ? "; creel-cancel --request withdraws it" : "");
+	if (run == NULL)
+		return -1;
+	return error_wrap(e, "job %s%s%s", id_text(run_job_id(state, run)).text,
+		nodes != NULL ? ", giving up " : "", nodes != NULL ? nodes : "");
+}
+
 /* Fails for a record that is wrong. One that is only too late leaves the change void. */
 static int
 send_record(struct spool *spool, const struct record *record, struct resize *resize,
@@ -32,7 +46,7 @@ send_record(struct spool *spool, const struct record *record, struct resize *res
 	if (verdict->ruling == ACCEPTED)
 		return 0;
 	if (verdict->ruling != TOO_LATE)
-		return error_set(e, "%s", verdict->why);
+		return refuse(&spool->state, record, verdict->why, e);
 	resize->stage = RESIZE_VOID;
 	error_write(&resize->why, verdict->why, "too late");
 	return 0;

@@ -9,7 +9,6 @@
 #include "model/settings.h"
 
 #define SEPARATORS ", \t\r\n"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static int
 add_state(struct selection *selection, const char *name, struct error *e)

@@ -42,7 +42,7 @@ description_command(struct description *job, char *const *words, size_t count)
 static int
 tidy(struct buf *text, const char *file, struct error *e)
 {
-	const char *all = buf_text(text), *from = text_after(all, "\xef\xbb\xbf");
+	const char *all = buf_text(text), *from = text_after(all, BYTE_ORDER_MARK);
 	const char *end = all + text->length, *first = strchr(all, '\n'),
 		   *last = strrchr(all, '\n');
 	bool foreign = strlen(all) == text->length &&

@@ -15,6 +15,7 @@
 #include "model/job.h"
 #include "model/settings.h"
 #include "sched/plan.h"
+#include "spool/lease.h"
 
 /* What creel-init has to say is no part of this command's result. */
 static int
@@ -248,4 +249,16 @@ submit(struct spool *spool, struct description *job, uint32_t *id, struct error 
 			"the key '%s' is that of job %u, whose command differs: use another", key,
 			earlier->id);
 	return error_set(e, "the job is refused: %s", verdict.why);
+}
+
+bool
+submit_stranded(const struct spool *spool, uint32_t id, struct error *advice)
+{
+	if (cluster_running(spool))
+		return false;
+	error_write(advice,
+		spool->shared ? "ask its operators to start creel-noded"
+			      : "start one with 'creel-local start'",
+		"job %u is queued, but no cluster is running", id);
+	return true;
 }

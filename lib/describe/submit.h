@@ -14,6 +14,8 @@ int submit_prepare(struct description *job, const struct state *state, struct er
 void submit_preview(struct buf *out, const struct description *job, const struct state *state);
 /* Prepares the job and queues it durably. A known --key gives the id that it gave before. */
 int submit(struct spool *spool, struct description *job, uint32_t *id, struct error *e);
+/* For a job just queued: whether nothing is there to run it, and if so, what to say. */
+bool submit_stranded(const struct spool *spool, uint32_t id, struct error *advice);
 /* The part of submit_prepare that an altered job goes through again. */
 int submit_check(struct description *job, const struct state *state, struct error *e);
 

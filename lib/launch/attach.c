@@ -2,7 +2,6 @@
 #include "client/wait.h"
 #include "describe/submit.h"
 #include "launch/conduct.h"
-#include "spool/lease.h"
 
 /* A wait that is any longer deserves a word. */
 #define QUIET_WAIT SECOND
@@ -44,12 +43,12 @@ submit_keeper(struct spool *spool, struct launch *launch, uint32_t *id, struct e
 static void
 say_queued(struct spool *spool, struct console *console, uint32_t id)
 {
-	if (cluster_running(spool))
-		console_say(console, "job %u is waiting; 'creel-stat %u' says why", id, id);
+	struct error advice;
+
+	if (submit_stranded(spool, id, &advice))
+		console_say(console, "%s", advice.text);
 	else
-		console_say(console, "job %u is queued, but no cluster is running: %s", id,
-			spool->shared ? "ask its operators to start creel-noded"
-				      : "start one with 'creel-local start'");
+		console_say(console, "job %u is waiting; 'creel-stat %u' says why", id, id);
 }
 
 static bool

@@ -18,6 +18,12 @@ vnode_state(const struct node *node, usec_t now)
 						  : "free";
 }
 
+static struct short_text
+holder_id(const struct state *state, const struct share *share)
+{
+	return pbs_id(state, run_job_id(state, state_run(state, share->run)));
+}
+
 /* A job is named once for each of its cores, or in JSON just once. */
 static void
 add_jobs(struct attributes *attributes, const struct state *state, const struct node *node)
@@ -27,8 +33,7 @@ add_jobs(struct attributes *attributes, const struct state *state, const struct 
 	uint32_t slot = 0;
 
 	EACH_SHARE_ON (share, state, node) {
-		struct short_text id =
-			pbs_id(state, run_job_id(state, state_run(state, share->run)));
+		struct short_text id = holder_id(state, share);
 
 		words_add(&jobs, &attributes->pool, pool_strdup(&attributes->pool, id.text));
 		for (uint32_t i = 0; i < share->cores; i++, slot++)
@@ -119,8 +124,7 @@ add_job_row(struct buf *row, const struct state *state, const struct node *node)
 	unsigned count = 0;
 
 	EACH_SHARE_ON (share, state, node) {
-		struct short_text id =
-			pbs_id(state, run_job_id(state, state_run(state, share->run)));
+		struct short_text id = holder_id(state, share);
 
 		*strchr(id.text, '.') = '\0';
 		buf_join(&jobs, ',', id.text);
