@@ -270,6 +270,29 @@ set_make(struct placer *placer, const struct entry *first, size_t count)
 	return set;
 }
 
+/* Nodes that are declared together share their labels, which are then read once. */
+static void
+entries_add(struct placer *placer, const char *key, const bool *has, struct entry **entries,
+	size_t *count)
+{
+	const struct node *like = NULL;
+	struct words values = { 0 };
+	bool by_name = same(key, "host");
+
+	for (uint32_t i = 0; i < placer->site.node_count; i++) {
+		const struct node *node = state_node(placer->state, i);
+
+		if (!has[i])
+			continue;
+		if (like == NULL || like->labels != node->labels || by_name)
+			values = node_label(placer->state, i, key, &placer->site.pool);
+		like = node;
+		for (size_t v = 0; v < MAX(values.count, 1); v++)
+			*PUSH(*entries, *count) = (struct entry){ key,
+				v < values.count ? values.word[v] : "", i, node->has.gpus > 0 };
+	}
+}
+
 static void
 pool_fill(struct placer *placer, struct pset_pool *pool, const bool *has)
 {
@@ -278,18 +301,8 @@ pool_fill(struct placer *placer, struct pset_pool *pool, const bool *has)
 	struct entry *entries = NULL;
 	size_t count = 0;
 
-	for (size_t k = 0; k < MAX(keys.count, 1); k++) {
-		const char *key = k < keys.count ? keys.word[k] : "";
-
-		for (uint32_t node = 0; node < placer->site.node_count; node++) {
-			struct words values = node_label(placer->state, node, key, memory);
-
-			for (size_t v = 0; has[node] && v < MAX(values.count, 1); v++)
-				*PUSH(entries, count) = (struct entry){ key,
-					v < values.count ? values.word[v] : "", node,
-					state_node(placer->state, node)->has.gpus > 0 };
-		}
-	}
+	for (size_t k = 0; k < MAX(keys.count, 1); k++)
+		entries_add(placer, k < keys.count ? keys.word[k] : "", has, &entries, &count);
 	if (count == 0)
 		return;
 	qsort(entries, count, sizeof *entries, entry_compare);
