@@ -181,7 +181,6 @@ origin() { creel-conf get -H -o value,origin "$1" | tr '\t' ' '; }
 
 		# Not carried over from PBS:
 		#   node n02 is offline: drain it
-		#   queue gpu has its nodes to itself: give the other queues nodes too
 		#   queue inbox, as a whole
 		#   node n01 and any like it: resources_available.vmem = 70gb
 		#   queue gpu: acl_groups = vision

@@ -314,11 +314,6 @@ write_queue(struct import *import, const struct object *queue)
 			words_add(&nodes, import->pool, node->name);
 	}
 	write_names(import->yaml, "    nodes", &nodes, "");
-	if (nodes.count > 0)
-		leave(import,
-			pool_printf(import->pool,
-				"queue %s has its nodes to itself: give the other queues nodes too",
-				queue->name));
 	add_settings(import, queue, "queues.*.", import->yaml);
 }
 
