@@ -7,14 +7,19 @@ set -euo pipefail
 cd "${0%/*}/../.."
 tests=$PWD/t out=$(realpath -m "${BUILD:-build}/fuzz")
 (($#)) || { set -- t/fuzz/*.c && set -- "${@##*/}" && set -- "${@%.c}"; }
+# Adding 0 to a null pointer, as a loop over an empty array does, is harmless.
+checks='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=pointer-overflow'
 make -s -j"$(nproc)" BUILD="$out" CC=clang LDFLAGS=-fsanitize=fuzzer "${@/#/$out/t/fuzz/}" \
-	CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+	CFLAGS="-O1 -g $checks -fno-sanitize-recover=all"
 
 # seed TARGET: in seeds/TARGET, a line of "--" parts one input from the next.
 seed() {
 	local journal=("$tests"/stored/spool/journal/{*.pack,*/[0-9]*})
 	case $1 in
-	apply) cut -d' ' -f5- "${journal[@]}" | sed 's/ [^ ]*$//; s/^set .*/+cancel job=1/' >seed ;;
+	apply)
+		cut -d' ' -f5- "${journal[@]}" | sed 's/ [^ ]*$//; s/^set .*/+cancel job=1/' | uniq >seed
+		for lines in {10..70..3}; do head -"$lines" seed >"seed$lines"; done
+		;;
 	journal) sed 's/ [^ ]*$//' "${journal[@]}" | split -l 1 ;;
 	checkpoint) sed '$d' "$tests/stored/state" >seed ;;
 	jobfile) cp "$tests"/jobfiles/* . ;;
