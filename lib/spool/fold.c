@@ -10,6 +10,8 @@ enum { FAR_BEHIND = 64 };
 
 /* Frees copied pages, and lets go of files that another host may soon remove. */
 #define REMAP_AFTER (2 * MINUTE)
+/* Ample time, in microseconds for each job, to fold a forget and write the snapshot. */
+#define FORGET_PATIENCE 20
 
 void
 spool_disown(struct spool *spool)
@@ -28,8 +30,30 @@ spool_rewind(struct spool *spool)
 	state_init(&spool->state);
 }
 
+/*
+ * Folding a forget copies the whole state, which every command and daemon would do at once.
+ * Its writer saves a snapshot next, so the others wait a while to move on to that.
+ */
+static bool
+forget_skip(struct spool *spool, const struct record *record, uint64_t most)
+{
+	usec_t patience = (usec_t)state_job_count(&spool->state) * FORGET_PATIENCE;
+	usec_t age = MAX(clock_now() - record->at, 0), deadline = clock_steady() + patience - age;
+
+	if (record->uid != spool->owner || spool->observer != NULL)
+		return false;
+	for (;; clock_sleep(patience / 256)) {
+		snapshot_peek(spool);
+		if (spool->snapshot.appends > spool->appends)
+			return snapshot_load(spool, spool->appends + 1, most);
+		if (clock_steady() >= deadline)
+			return false;
+	}
+}
+
 static int
-append_fold(struct spool *spool, char *text, size_t length, struct own_append *own, struct error *e)
+append_fold(struct spool *spool, char *text, size_t length, uint64_t until, struct own_append *own,
+	struct error *e)
 {
 	const char *end = text + length;
 	struct verdict verdict;
@@ -49,6 +73,9 @@ append_fold(struct spool *spool, char *text, size_t length, struct own_append *o
 		record.line = i;
 		if (own != NULL && (own->found = same(id.text, own->id.text)))
 			bells_note(own, &spool->state, &record);
+		else if (record.type == RECORD_FORGET && i == 0 &&
+			forget_skip(spool, &record, own != NULL ? spool->appends + 1 : until))
+			return 0; /* a writer skips no more, since its own append may be next */
 		verdict = apply(&spool->state, &record);
 		if (spool->observer != NULL)
 			spool->observer(spool->observer_context, &spool->state, &record, &verdict);
@@ -72,7 +99,7 @@ spool_fold(struct spool *spool, uint64_t until, struct own_append *own, struct e
 			0)
 			break;
 		if (rc == 1)
-			rc = append_fold(spool, text, length, own, e);
+			rc = append_fold(spool, text, length, until, own, e);
 		else if (errno == ESPIPE && own == NULL) /* a writer's append could be in the gap */
 			rc = checkpoint_load(spool, e);
 	}

@@ -5,7 +5,10 @@
 #include "spool/layer.h"
 
 /* Every command pays for each patch, and on a network for each page of the head. */
-enum { MIDDLE_PATCHES = STORES + 8, HEAD_PATCHES = LAYER_PATCHES_MAX / 2, HEAD_PAGES = 128 };
+enum { MIDDLE_PATCHES = STORES + 8, HEAD_PAGES = 192 };
+
+/* Fewer pages than this are quicker to copy than to map. */
+enum { MAPPED_LEAST = 3 };
 
 /* A middle only grows, so a new base is due once middles have cost this many bases. */
 enum { SPENT_MAX = 3 };
@@ -55,7 +58,7 @@ cover(struct layer *layer, const struct state *state, uint32_t grain, uint32_t g
 				continue;
 			first = page - page % grain;
 			if (last == NULL || first > last->first + last->count + gap) {
-				if (layer->count == MIN(most, LAYER_PATCHES_MAX))
+				if (layer->count == most)
 					return false;
 				last = &layer->patches[layer->count++];
 				*last = (struct patch){ i, first, 0 };
@@ -69,14 +72,14 @@ cover(struct layer *layer, const struct state *state, uint32_t grain, uint32_t g
 }
 
 static bool
-head_suffices(struct layers *layers, const struct state *state, unsigned patience)
+head_suffices(struct layers *layers, const struct state *state)
 {
 	struct layer *head = &layers->at[LEVEL_HEAD];
 	uint32_t total = layers->at[LEVEL_BASE].pages;
 
 	/* Under a small base, even a head of that size would cost more than it saves. */
-	return cover(head, state, 1, 0, MIN(32 + total / 256, HEAD_PATCHES * patience)) &&
-		head->pages < MIN(64 + total / 64, HEAD_PAGES * patience);
+	return cover(head, state, 1, 0, MIN(32 + total / 256, LAYER_PATCHES_MAX)) &&
+		head->pages < MIN(64 + total / 64, HEAD_PAGES);
 }
 
 static bool
@@ -93,9 +96,9 @@ middle_suffices(struct layers *layers, struct state *state)
 }
 
 enum level
-layers_plan(struct layers *layers, struct state *state, bool based, unsigned patience)
+layers_plan(struct layers *layers, struct state *state, bool based)
 {
-	if (based && head_suffices(layers, state, patience))
+	if (based && head_suffices(layers, state))
 		return LEVEL_HEAD;
 	layers->at[LEVEL_HEAD] = (struct layer){ 0 };
 	if (based && middle_suffices(layers, state))
@@ -113,8 +116,12 @@ layer_map(const struct layer *layer, struct state *state, int fd, off_t offset)
 	for (uint32_t i = 0; i < layer->count; i++) {
 		struct iovec bytes = patch_bytes(&layer->patches[i], state);
 
-		if (mmap(bytes.iov_base, bytes.iov_len, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, offset) == MAP_FAILED)
+		if (layer->patches[i].count < MAPPED_LEAST
+				? pread(fd, bytes.iov_base, bytes.iov_len, offset) !=
+					(ssize_t)bytes.iov_len
+				: mmap(bytes.iov_base, bytes.iov_len, PROT_READ | PROT_WRITE,
+					  MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd,
+					  offset) == MAP_FAILED)
 			return false;
 		offset += (off_t)bytes.iov_len;
 	}

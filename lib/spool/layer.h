@@ -11,7 +11,7 @@
 #include "model/state.h"
 
 /* Below the head, patches are whole multiples of so many pages, which any system can map. */
-enum { LAYER_GRAIN = 16, LAYER_PATCHES_MAX = 128 };
+enum { LAYER_GRAIN = 16, LAYER_PATCHES_MAX = 80 };
 
 enum level { LEVEL_BASE, LEVEL_MIDDLE, LEVEL_HEAD, LEVELS };
 
@@ -33,10 +33,9 @@ struct layers {
 
 /*
  * Chooses the highest level that can take the state's changes, plans it, and empties those
- * above. Unless the state is based on these layers, that is the base. With more patience,
- * the head may grow larger.
+ * above. Unless the state is based on these layers, that is the base.
  */
-enum level layers_plan(struct layers *layers, struct state *state, bool based, unsigned patience);
+enum level layers_plan(struct layers *layers, struct state *state, bool based);
 
 /* Notes its pages as changed. */
 void layer_mark(const struct layer *layer, struct state *state);

@@ -35,14 +35,14 @@ int spool_append_as(struct spool *spool, const struct author *author, const stru
 bool snapshot_load(struct spool *spool, uint64_t least, uint64_t most);
 /* Notes how far the newest goes. False if it builds on another base than the state does. */
 bool snapshot_peek(struct spool *spool);
-int snapshot_save(struct spool *spool, unsigned patience, struct error *e);
+int snapshot_save(struct spool *spool, struct error *e);
 
 /* checkpoint.c */
 int checkpoint_write(const struct spool *spool, struct error *e);
 /* Moves on to a later checkpoint: the next one for an observer, else the newest. */
 int checkpoint_load(struct spool *spool, struct error *e);
 
-/* upkeep.c. With patience 2, twice as much must have piled up, and so on. */
+/* upkeep.c. With patience 2, twice as much must have piled up. With 0, it waits for nothing. */
 void upkeep(struct spool *spool, unsigned patience);
 
 /* bell.c */

@@ -126,7 +126,7 @@ forget(struct spool *spool, usec_t before, struct error *e)
 	int rc = -1;
 
 	if (spool_append(spool, &record, 1, NULL, e) == 0) {
-		upkeep(spool, 0); /* spares others the work of this record */
+		upkeep(spool, 0); /* others wait for this, rather than fold the record */
 		rc = checkpoint_write(spool, e);
 	}
 	if (rc == 0 && fstatat(spool->dir, checkpoint_path(spool->appends).text, &written, 0) == 0)

@@ -266,7 +266,7 @@ footing_write(struct spool *spool, struct header *header, enum level level, stru
 }
 
 int
-snapshot_save(struct spool *spool, unsigned patience, struct error *e)
+snapshot_save(struct spool *spool, struct error *e)
 {
 	struct header header;
 	bool based = header_usable(spool, &header) &&
@@ -290,7 +290,7 @@ snapshot_save(struct spool *spool, unsigned patience, struct error *e)
 			header.sizes[i]; /* else jobs were forgotten */
 		header.sizes[i] = spool->state.stores[i].size;
 	}
-	level = layers_plan(&header.layers, &spool->state, based, patience);
+	level = layers_plan(&header.layers, &spool->state, based);
 	return level == LEVEL_HEAD ? head_write(spool, &header, e)
 				   : footing_write(spool, &header, level, e);
 }

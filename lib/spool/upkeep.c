@@ -37,11 +37,25 @@ rebase(struct spool *spool, struct error *e)
 	return rc;
 }
 
+static void
+renew(struct spool *spool)
+{
+	struct error e;
+
+	if (snapshot_save(spool, &e) == -1)
+		return;
+	spool->snapshot.appends = spool->appends;
+	spool->snapshot.records = spool->state.root.records;
+	/* Those who are following the journal are still in the newest appends. */
+	journal_pack(spool->dir,
+		(spool->appends - MIN(spool->appends, LAG_APPENDS)) / BUCKET_APPENDS, &e);
+}
+
 /* A failure here costs only speed, and a later call tries again. */
 void
 upkeep(struct spool *spool, unsigned patience)
 {
-	bool based, stuck;
+	bool urgent = patience == 0, based, stuck;
 	struct error e;
 	int lock;
 
@@ -50,17 +64,9 @@ upkeep(struct spool *spool, unsigned patience)
 	lock = openat(spool->dir, "locks/upkeep", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 	stuck = lock == -1 || flock(lock, LOCK_EX | LOCK_NB) == -1;
 	based = snapshot_peek(spool);
-	if (stuck ? lags_far(spool) : lags(spool, patience)) {
-		if ((based || rebase(spool, &e) == 0) && snapshot_save(spool, patience, &e) == 0) {
-			spool->snapshot.appends = spool->appends;
-			spool->snapshot.records = spool->state.root.records;
-			/* Those who are following the journal are still in the newest appends. */
-			journal_pack(spool->dir,
-				(spool->appends - MIN(spool->appends, LAG_APPENDS)) /
-					BUCKET_APPENDS,
-				&e);
-		}
-	}
+	if ((stuck && !urgent ? lags_far(spool) : lags(spool, patience)) &&
+		(based || urgent || rebase(spool, &e) == 0))
+		renew(spool);
 	close_quietly(lock);
 }
 

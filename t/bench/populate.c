@@ -1,6 +1,6 @@
 /*
  * usage: populate FINISHED WAITING [FIRST-UID USERS]
- * Gives a spool with the site of wide.sh a month of history, full nodes and a queue. It plays
+ * Gives a spool with the site of wide.sh 20 days of history, full nodes and a queue. It plays
  * the users, the scheduler and the daemons of nodes n1, n2, ..., in large appends to be quick.
  * Its jobs have no bodies.
  */
@@ -157,7 +157,7 @@ history_make(struct world *w, int64_t finished)
 {
 	for (int64_t left = finished, count; left > 0; left -= count) {
 		count = left > SINGLES ? MIN(BATCH, left - SINGLES) : 1;
-		w->now = clock_now() - DAY - 29 * DAY / finished * left;
+		w->now = clock_now() - DAY - 19 * DAY / finished * left;
 		submit(w, count, false);
 		finish_all(w);
 	}
@@ -209,7 +209,7 @@ nodes_greet(struct world *w, uint32_t count)
 int
 main(int argc, char *argv[])
 {
-	struct world w = { .first_uid = getuid(), .users = 1, .now = clock_now() - 30 * DAY };
+	struct world w = { .first_uid = getuid(), .users = 1, .now = clock_now() - 20 * DAY };
 	int64_t finished, waiting;
 	struct error e;
 
@@ -225,6 +225,7 @@ main(int argc, char *argv[])
 	srandom(1);
 	while (node_find(&w.spool.state, pool_printf(&w.pool, "n%u", w.nodes + 1)) != NULL)
 		w.nodes++;
+	add(&w, (struct record){ .type = RECORD_FORGET }); /* its time dates the history */
 	nodes_greet(&w, w.nodes);
 	history_make(&w, finished);
 	w.now = clock_now();

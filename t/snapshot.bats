@@ -1,0 +1,39 @@
+# A state that is large enough for its snapshot to have all three layers.
+load helpers
+
+setup() {
+	common_setup
+	cat >cluster.yaml <<-E
+		nodes: {names: "n[1-8]", cores: 32, mem: 128gb, gpus: 4, labels: {switch: s}}
+		queues: [{name: batch}, {name: short}, {name: gpu}]
+	E
+	creel-init --config cluster.yaml >/dev/null
+	"$BUILD/t/bench/populate" 20000 2000
+}
+
+# The made-up jobs have no bodies, which is another finding.
+snapshot_is_true() { equal "$(creel-check -H -o area,result | grep ^journal)" $'journal\tok'; }
+layers() { find "$CREEL_SPOOL/cache" -name '*.*' | sort; }
+waiting() { creel-stat -H -o id --state queued,held; }
+
+@test "changes all over the queue leave the base alone, and so does a spool on a network" {
+	base=$(layers)
+	waiting | creel-alter --hold -
+	equal "$(layers | wc -l)" 2
+	touch "$CREEL_SPOOL/mounted"
+	for id in $(waiting | sed -n '1~50p'); do creel-cancel "$id"; done
+	contains "$(layers)" "$base"
+	equal "$(creel-stat -H -o id --state queued)" ""
+	snapshot_is_true
+}
+
+@test "submits that meet a forget each get their own id" {
+	last=$(creel-submit --hold -- true)
+	creel-conf set history.keep 15d
+	creel-sched &
+	for _ in {1..40}; do creel-submit --hold -- true; done >ids
+	wait $!
+	equal "$(<ids)" "$(seq $((last + 1)) $((last + 40)))"
+	run -1 creel-stat 1
+	snapshot_is_true
+}
