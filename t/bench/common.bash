@@ -48,3 +48,6 @@ rate() { awk "BEGIN { printf \"%.0f\", $1 / $(seconds "${@:2}") }"; }
 
 # cpu_used PID...: in nanoseconds.
 cpu_used() { printf '/proc/%s/schedstat\n' "$@" | xargs cat | awk '{ sum += $1 } END { printf "%.0f", sum }'; }
+
+# spool_calls FILE: how many calls in the output of strace -y reach the spool's file system.
+spool_calls() { grep -F "$CREEL_SPOOL" "$1" | grep -cvE 'resumed>| (mmap|lseek)\('; }

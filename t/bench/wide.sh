@@ -60,8 +60,7 @@ row() {
 	local figures
 	if [ "$mode" = calls ]; then
 		quietly strace -fy -o trace -e trace=%file,%desc "${user[@]}" timer "${@:2}" >/dev/null
-		figures=$(grep -F "$CREEL_SPOOL" trace | grep -cvE 'resumed>| (mmap|lseek)\(')
-		figures=$((figures / runs))
+		figures=$(($(spool_calls trace) / runs))
 	else
 		figures=$(quietly "${user[@]}" timer -m "${@:2}" | tail -n 1)
 	fi
@@ -136,8 +135,9 @@ listings() {
 chores() {
 	row "creel-log *" 1 creel-log
 	row "creel-check *" 1 sh -c 'creel-check; [ $? -le 1 ]' # the made-up jobs lack bodies
-	creel-conf set history.max_jobs $((finished * 3 / 4)) >/dev/null
+	creel-conf set history.keep 15d >/dev/null
 	row "creel-sched, forgetting *" 1 creel-sched
+	((finished == 0)) || denied "no job 1 any more" creel-stat 1
 }
 
 measure() {
