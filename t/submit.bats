@@ -210,3 +210,10 @@ load describe
 	examples creel-alter.1
 	equal "$(field 3 limit)" 2h
 }
+
+@test "backslashes come back from the journal as they were typed" {
+	for name in 'a \Mx' 'a\\ b\t%5C' "a b\\"; do
+		id=$(creel-submit --name "$name" -- true)
+		equal "$(creel-stat --json "$id" | jq -r '.. | .name? // empty')" "$name"
+	done
+}

@@ -98,10 +98,12 @@ fields_format(
 	}
 }
 
+/* A backslash stands for itself. */
 static bool
 string_parse(char *value)
 {
-	return strchr(value, '%') == NULL || strunvisx(value, value, VIS_HTTP1808) != -1;
+	return strchr(value, '%') == NULL ||
+		strunvisx(value, value, VIS_HTTP1808 | VIS_NOESCAPE) != -1;
 }
 
 static bool

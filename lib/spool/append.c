@@ -47,6 +47,7 @@ publish(struct spool *spool, struct draft *draft, const struct buf *bytes, struc
 {
 	struct error why;
 
+	(void)error_set(e, "the journal does not show what was added to it");
 	for (int fruitless = 0; fruitless < FRUITLESS_MAX;) {
 		uint64_t number = spool->appends;
 		int rc = 0;
@@ -70,6 +71,21 @@ publish(struct spool *spool, struct draft *draft, const struct buf *bytes, struc
 	return -1;
 }
 
+/* One line that cannot be read would stop everybody, so none is let in on trust. */
+static int
+read_back(const struct buf *bytes, struct error *e)
+{
+	char *copy = xstrdup(buf_text(bytes)), *at = copy;
+	int rc = frame_check(copy, strlen(copy)) == bytes->length ? 0 : error_set(e, "bad framing");
+	struct record record;
+	struct token id;
+
+	while (rc == 0 && at < copy + bytes->length)
+		rc = frame_next(&at, &record, &id, e);
+	free(copy);
+	return rc == -1 ? error_wrap(e, "a record cannot be written") : 0;
+}
+
 int
 spool_append_as(struct spool *spool, const struct author *author, const struct record *records,
 	size_t count, struct verdict *verdicts, struct error *e)
@@ -80,8 +96,8 @@ spool_append_as(struct spool *spool, const struct author *author, const struct r
 	int rc;
 
 	frame_format(&bytes, author, records, count);
-	(void)error_set(e, "the journal does not show what was added to it");
-	rc = publish(spool, &draft, &bytes, &own, e);
+	if ((rc = read_back(&bytes, e)) == 0)
+		rc = publish(spool, &draft, &bytes, &own, e);
 	/*
 	 * Others may act before the sync: whatever they append is durable only with it,
 	 * and those who act without appending call spool_make_durable.

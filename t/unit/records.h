@@ -35,6 +35,17 @@ any_shares(const struct state *state, struct pool *pool, unsigned count)
 	return buf_keep(&list, pool);
 }
 
+static const char *
+any_text(struct pool *pool)
+{
+	static const char awkward[] = "%\\ =\nM-^0x&#;";
+	char *text = pool_alloc(pool, 8, 1);
+
+	for (int i = 0; i < 7; i++)
+		text[i] = below(2) ? awkward[below(sizeof awkward - 1)] : (char)below(256);
+	return text;
+}
+
 static struct spec
 any_spec(const struct state *state, struct pool *pool)
 {
@@ -42,7 +53,7 @@ any_spec(const struct state *state, struct pool *pool)
 	bool elastic = below(2);
 
 	return (struct spec){
-		.name = pool_printf(pool, "job %%%u\n\xff", below(4)),
+		.name = any_text(pool),
 		.request = elastic ? "place=scatter nodes=4 select=1:ncpus=1" : "select=1:ncpus=1",
 		.array = below(4) == 0 ? "1-5:2,8" : "",
 		.throttle = below(3),
