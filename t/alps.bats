@@ -222,6 +222,10 @@ nid00261 idle 16 32gb cabinet=c1-0,chassis=c1-0c1,blade=c1-0c1s1"
 
 @test "what cannot work on a Cray says why" {
 	cray
+	run -1 creel-run true
+	contains "$output" aprun
+	run -1 creel-submit --spmd mpi -- true
+	contains "$output" aprun
 	run -125 creel-submit --wait --each-node -- true
 	contains "$(field 1 reason)" aprun
 	creel-nodes --drain login1

@@ -68,6 +68,9 @@ origin() { creel-conf get -H -o value,origin "$1" | tr '\t' ' '; }
 	refused 'nodes: {names: a1, memory: 4gb}\n' "did you mean 'mem'?"
 	refused 'nodes: a1\nscheduler:\nkill_grace: 1s\n' "3:1: 'kill_grace' belongs under scheduler"
 	refused 'nodes:\n\t- names: a1\n' "indent with spaces"
+	refused 'nodes: [{names: a[1-2]}]\n' 'quote a text such as'
+	refused 'nodes:\xc2\xa0a1\nqueues: [q]\n' 'no-break space'
+	refused '\x60\x60\x60yaml\nnodes: a1\n' 'leave out the'
 	refused 'nodes: [a1\nqueues: x\n' "bad.yaml:2:7: did not find expected"
 	refused 'nodes: a1\n# caf\xe9\n' "bad.yaml:2:"
 	refused 'nodes: a1\nnodes: a2\n' "2:1: 'nodes' was already given on line 1"

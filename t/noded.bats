@@ -224,5 +224,6 @@ ends_the_whole_tree() {
 	run -1 creel-noded --node ../x
 	run -2 creel-noded n1
 	run -0 creel-noded --node n1
-	contains "$output" 'already served'
+	equal "$output" '' # or cron would mail it every minute
+	contains "$(script -qec 'creel-noded --node n1' /dev/null </dev/null)" 'already served'
 }

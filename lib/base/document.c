@@ -25,7 +25,7 @@ parser_error(const struct reader *r)
 {
 	const yaml_parser_t *parser = &r->parser;
 	size_t line = parser->problem_mark.line, column = parser->problem_mark.column;
-	const char *hint = "", *text = buf_text(r->text), *at = text;
+	const char *hint = "", *text = buf_text(r->text), *at = text, *end;
 
 	/* Bad bytes are reported by offset alone. */
 	if (parser->error == YAML_READER_ERROR) {
@@ -37,10 +37,15 @@ parser_error(const struct reader *r)
 	}
 	for (size_t i = 0; i < line && *(at = strchrnul(at, '\n')) != '\0'; i++)
 		at++;
+	end = strchrnul(at, '\n');
 	if (at[strspn(at, " -")] == '\t')
 		hint = "; indent with spaces, not tabs";
-	else if (memmem(at, strcspn(at, "\n"), "\xc2\xa0", 2) != NULL)
-		hint = "; the line holds a no-break space";
+	else if (text_after(at, "```") != NULL)
+		hint = "; leave out the ``` lines";
+	else if (at + column < end && at[column] == '[')
+		hint = "; inside brackets or braces, quote a text such as \"a[1-4]\"";
+	else if (memmem(text, end - text, "\xc2\xa0", 2) != NULL)
+		hint = "; this line or one before holds a no-break space";
 	if (parser->context == NULL)
 		return error_set(r->e, "%s:%zu:%zu: %s%s", r->file, line + 1, column + 1,
 			parser->problem, hint);

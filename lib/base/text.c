@@ -50,6 +50,16 @@ words_split(struct pool *pool, const char *text, const char *separators)
 	return words;
 }
 
+char *
+words_join(struct pool *pool, const struct words *words, char separator)
+{
+	struct buf text = { 0 };
+
+	for (size_t i = 0; i < words->count; i++)
+		buf_join(&text, separator, words->word[i]);
+	return buf_keep(&text, pool);
+}
+
 /* The length of the printable UTF-8 character here, or 0. No locale has a say. */
 static size_t
 printable_length(const unsigned char *at)

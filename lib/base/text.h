@@ -36,6 +36,7 @@ struct words {
 void words_add(struct words *words, struct pool *pool, const char *word);
 /* The non-empty runs of text between any of the separators. */
 struct words words_split(struct pool *pool, const char *text, const char *separators);
+char *words_join(struct pool *pool, const struct words *words, char separator);
 
 /* Adds text with each control character, and each byte that is not UTF-8, as \xNN. */
 void text_printable(struct buf *out, const char *text);

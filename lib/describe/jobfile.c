@@ -21,16 +21,6 @@ names_alike(const char *a, const char *b)
 	}
 }
 
-char *
-words_joined(struct pool *pool, const struct words *words, char separator)
-{
-	struct buf list = { 0 };
-
-	for (size_t i = 0; i < words->count; i++)
-		buf_join(&list, separator, words->word[i]);
-	return buf_keep(&list, pool);
-}
-
 int
 reading_blame(struct reading *reading, const struct item *name)
 {
@@ -101,7 +91,7 @@ reading_hosts(struct reading *reading, const struct item *name, const struct wor
 	if (hosts->count == 0)
 		return 0;
 	return reading_set(reading, name, "resource",
-		pool_printf(reading->pool, "host=%s", words_joined(reading->pool, hosts, ',')));
+		pool_printf(reading->pool, "host=%s", words_join(reading->pool, hosts, ',')));
 }
 
 int

@@ -49,6 +49,5 @@ int reading_platform(
 	struct reading *reading, const struct item *name, const char *which, const char *wanted);
 /* Whether two names differ only in letter case, '_' and '-'. */
 bool names_alike(const char *a, const char *b);
-char *words_joined(struct pool *pool, const struct words *words, char separator);
 
 #endif

@@ -209,7 +209,7 @@ read_several(struct reading *reading, const struct attribute *attribute, const s
 			return -1;
 		return reading_set(reading, name, "env",
 			pool_printf(reading->pool, "LD_LIBRARY_PATH=%s",
-				words_joined(reading->pool, &paths, ':')));
+				words_join(reading->pool, &paths, ':')));
 	case MOOT:
 		words_add(&reading->job->warnings, reading->pool,
 			pool_printf(reading->pool, "%s has no effect: %s", attribute->name,
@@ -261,7 +261,7 @@ rsl_read(struct reading *reading, const struct buf *text)
 		return error_set(reading->e, "%s has no executable", reading->file);
 	if (rsl.mail.count > 0 &&
 		description_set(
-			job, "mail", words_joined(reading->pool, &rsl.mail, ','), reading->e) == -1)
+			job, "mail", words_join(reading->pool, &rsl.mail, ','), reading->e) == -1)
 		return -1;
 	/* GRAM deals processes out to hosts in turn, and starts every one unless told otherwise. */
 	if (rsl_find(&rsl, "hostCount") != NULL &&

@@ -22,7 +22,7 @@ static int
 read_one(struct reading *reading, struct field field)
 {
 	return reading_set(reading, field.name, field.key->option,
-		words_joined(reading->pool, &field.words, ','));
+		words_join(reading->pool, &field.words, ','));
 }
 
 static int

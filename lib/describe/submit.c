@@ -12,6 +12,7 @@
 #include "describe/resources.h"
 #include "describe/spmd.h"
 #include "describe/submit.h"
+#include "model/alps.h"
 #include "model/job.h"
 #include "model/settings.h"
 #include "sched/plan.h"
@@ -110,6 +111,9 @@ settle_spmd(struct description *job, const struct state *state, struct error *e)
 		return -1;
 	if (spmd.kind == SPMD_SINGLE)
 		job->body.spmd = NULL;
+	else if (alps_configured(state))
+		return error_set(e, "--spmd %s cannot reach nodes that ALPS runs; use aprun",
+			job->body.spmd);
 	if (job->spec.each_node && spmd.kind != SPMD_SINGLE)
 		return error_set(e,
 			"--each-node and --spmd %s are two ways to start a job: choose one",

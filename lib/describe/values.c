@@ -370,13 +370,10 @@ int
 read_mail_to(struct description *job, void *field, const char *text, struct error *e)
 {
 	struct words addresses = words_split(&job->pool, text, ", ");
-	struct buf list = { 0 };
 
 	for (size_t i = 0; i < addresses.count; i++)
 		if (!mail_address_valid(addresses.word[i]))
 			return error_set(e, "'%s' is not a mail address, such as ann@example.org",
 				addresses.word[i]);
-	for (size_t i = 0; i < addresses.count; i++)
-		buf_join(&list, ',', addresses.word[i]);
-	return read_note(job, field, "mail_to", buf_keep(&list, &job->pool), e);
+	return read_note(job, field, "mail_to", words_join(&job->pool, &addresses, ','), e);
 }

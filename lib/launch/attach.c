@@ -2,6 +2,7 @@
 #include "client/wait.h"
 #include "describe/submit.h"
 #include "launch/conduct.h"
+#include "model/alps.h"
 
 /* A wait that is any longer deserves a word. */
 #define QUIET_WAIT SECOND
@@ -19,6 +20,8 @@ submit_keeper(struct spool *spool, struct launch *launch, uint32_t *id, struct e
 	struct body *body = &job->body, said = *body;
 	int rc;
 
+	if (alps_configured(&spool->state))
+		return error_set(e, "ALPS runs the nodes; submit a script that calls aprun");
 	launch->keeper = pool_strdup(&job->pool, token_new().text);
 	if (job->spec.name == NULL)
 		job->spec.name = basename(launch->programs.commands->word[0]);

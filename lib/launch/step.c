@@ -120,12 +120,9 @@ step_publish(struct spool *spool, struct step *step, struct error *e)
 		.environment = step->environment, .directory = step->directory, .umask = step->umask
 	};
 	struct record record = { .type = RECORD_STEP, .run = step->run, .value = step->token.text };
-	struct buf nodes = { 0 };
 	struct verdict verdict;
 
-	for (size_t i = 0; i < step->nodes.count; i++)
-		buf_join(&nodes, ',', step->nodes.word[i]);
-	record.nodes = buf_keep(&nodes, &step->pool);
+	record.nodes = words_join(&step->pool, &step->nodes, ',');
 	put_step(&body.arguments, &step->pool, step);
 	if (body_write(spool, &body, &step->token, e) == -1 ||
 		spool_append(spool, &record, 1, &verdict, e) == -1)

@@ -46,6 +46,15 @@ leave(const struct daemon *daemon, const char *format, const char *detail)
 	return LEAVE;
 }
 
+/* Cron mails whatever is printed, and a rival is its normal case. */
+static enum course
+leave_to_rival(const struct daemon *daemon)
+{
+	if (!daemon->served && !isatty(STDERR_FILENO))
+		return LEAVE;
+	return leave(daemon, "already served by ", daemon->lease.rival);
+}
+
 /* Jobs inherit nothing of how the daemon was started, such as the signals that & ignores. */
 static int
 take_process(struct daemon *daemon, struct error *e)
@@ -286,8 +295,7 @@ settle_in(struct daemon *daemon, struct error *e)
 		return FAILED;
 	course = lease_take_spool(&daemon->lease, spool, status_period(&spool->state), e);
 	if (course != GO_ON)
-		return course == LEAVE ? leave(daemon, "already served by ", daemon->lease.rival)
-				       : FAILED;
+		return course == LEAVE ? leave_to_rival(daemon) : FAILED;
 	act_on_host(spool);
 	if (host_open(host, spool, e) == -1 || tenancies_load(&daemon->tenancies, host, e) == -1)
 		return FAILED;
@@ -312,7 +320,7 @@ attend_spool(struct daemon *daemon, struct error *e)
 	free(name);
 	if (course != GO_ON) {
 		if (course == LEAVE)
-			leave(daemon, "already served by ", daemon->lease.rival);
+			leave_to_rival(daemon);
 		lease_release(&daemon->lease);
 		return course;
 	}

@@ -99,7 +99,7 @@ read_job(struct trace *trace, const char *line, size_t number, struct error *e)
 static int
 read_line(struct trace *trace, const char *line, size_t number, struct error *e)
 {
-	const char *after_mark = text_after(line, "\xef\xbb\xbf");
+	const char *after_mark = text_after(line, BYTE_ORDER_MARK);
 
 	if (number == 1 &&
 		(text_after(line, "\x1f\x8b") || text_after(line, "\3757zXZ") ||

@@ -44,13 +44,10 @@ static const char *
 joined(struct reader *r, const struct item *item, const char *key)
 {
 	struct words words = { 0 };
-	struct buf text = { 0 };
 
 	if (item_words(item, key, &words, r->pool, r->e) == -1)
 		return NULL;
-	for (size_t i = 0; i < words.count; i++)
-		buf_join(&text, ',', words.word[i]);
-	return buf_keep(&text, r->pool);
+	return words_join(r->pool, &words, ',');
 }
 
 static int
