@@ -31,11 +31,21 @@ add_name(struct words *names, struct pool *pool, const char *name, struct error 
 	return 0;
 }
 
+/* As printf's %0*u, at a fraction of the cost: each submit expands its queue's nodes. */
+static void
+number_pad(struct buf *out, uint32_t number, size_t width)
+{
+	for (uint32_t rest = number / 10; width > 1; width--, rest /= 10)
+		if (rest == 0)
+			buf_putc(out, '0');
+	buf_number(out, number);
+}
+
 /* Appends what rest stands for to the name made so far, in every way. */
 static int
 expand(struct words *names, struct pool *pool, struct buf *name, const char *rest, struct error *e)
 {
-	const char *open = strchrnul(rest, '['), *close = strchr(open, ']'), *at, *digits;
+	const char *open = strchrnul(rest, '['), *close = strchr(open, ']'), *at;
 	struct range range;
 	size_t stem;
 
@@ -44,12 +54,13 @@ expand(struct words *names, struct pool *pool, struct buf *name, const char *res
 		return add_name(names, pool, name->data, e);
 	at = close != NULL ? pool_strndup(pool, open + 1, close - open - 1) : "";
 	do {
-		digits = at;
+		size_t width = strspn(at, "0123456789");
+
 		if (close == NULL || !ranges_next(&at, &range))
 			return error_set(e, "'%s' is not a range of nodes, such as [1-4,7]", open);
 		for (uint32_t n = range.first; n <= range.last; n += range.step) {
 			buf_resize(name, stem);
-			buf_printf(name, "%0*u", (int)strspn(digits, "0123456789"), n);
+			number_pad(name, n, width);
 			if (expand(names, pool, name, close + 1, e) == -1)
 				return -1;
 		}
