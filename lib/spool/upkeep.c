@@ -10,7 +10,10 @@ enum { LAG_APPENDS = 16, LAG_RECORDS = 256, STUCK_PATIENCE = 16, JOBS_PER_APPEND
 static bool
 lags(const struct spool *spool, unsigned patience)
 {
-	return spool->appends >= spool->snapshot.appends + LAG_APPENDS * patience ||
+	/* On a network, each append that a command has to fold costs it round trips. */
+	uint64_t appends = spool->remote ? LAG_APPENDS / 2 : LAG_APPENDS;
+
+	return spool->appends >= spool->snapshot.appends + appends * patience ||
 		spool->state.root.records >= spool->snapshot.records + LAG_RECORDS * patience;
 }
 

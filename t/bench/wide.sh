@@ -49,7 +49,7 @@ make_spool() {
 	dimensions
 	site_yaml >site.yaml
 	creel-init "$@" --config site.yaml
-	populate $finished $waiting 70000 200
+	populate "$finished" "$waiting" 70000 200
 }
 
 # Without a scheduler, each submit says that there is none.
