@@ -30,6 +30,8 @@ time_once(char **words, int fifo, usec_t *cpu)
 	int status;
 	pid_t pid;
 
+	if (words[0] == NULL)
+		errx(2, "a command is empty");
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
 	began = clock_steady();
