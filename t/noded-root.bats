@@ -8,13 +8,13 @@ load sandbox
 
 setup() { need_sandbox && common_setup; }
 
-# The daemon is started with things that no job should inherit.
+# shared_site [WRAPPER...]: the daemon is started with things that no job should inherit.
 shared_site() {
 	echo 'nodes: [{names: n1, cores: 1}]' >site.yaml
 	creel-init --shared --config site.yaml >/dev/null
 	creel-sched --watch 2>>/mnt/log &
 	SECRET=daemon prlimit --nofile=200: --fsize=9000000: --nproc=77: nice -n 3 \
-		choom -n 300 -- creel-noded --node n1 2>>/mnt/log &
+		choom -n 300 -- "$@" creel-noded --node n1 2>>/mnt/log &
 	eventually is_up n1
 }
 
@@ -37,6 +37,18 @@ runs_as_its_owner() {
 
 @test "a job has its owner's ids, groups and usual limits, and nothing of the daemon's" {
 	sandboxed runs_as_its_owner
+}
+
+has_its_own_keyring() {
+	shared_site keyctl session -
+	by user1 'keyctl add user ticket secret @s'
+	by user2 'keyctl list @s'
+	equal "$(<creel-2.out)" 'keyring is empty'
+}
+
+@test "a job shares no kernel keyring with the daemon, or with another job" {
+	keyctl session - true 2>/dev/null || skip 'needs keyctl and kernel keyrings'
+	sandboxed has_its_own_keyring
 }
 
 opens_as_its_owner() {

@@ -1,7 +1,9 @@
 #include <grp.h>
 #include <limits.h>
+#include <linux/keyctl.h>
 #include <pwd.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "base/file.h"
 #include "base/units.h"
@@ -82,6 +84,8 @@ identity_assume(uid_t uid, const char *groups, struct error *e)
 	if (digits_scan(&groups, &wanted) && group_member(wanted))
 		primary = wanted;
 	reset_limits();
+	/* The daemon's keyring would be open to every job. Root's quota pays for the new one. */
+	syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL);
 	if (setgid(primary) == -1 || setuid(uid) == -1)
 		return error_sys(e, "become user %u", uid);
 	return 0;
