@@ -76,6 +76,22 @@ load noded
 	eventually eval '! compgen -G "$BATS_TEST_TMPDIR/creel-*.*" >/dev/null'
 }
 
+@test "what a job leaves beside its TMPDIR is gone when it ends" {
+	site 1 && daemon n1
+	printf '%s\n' ': >"$TMPDIR/../left"' 'ls "$TMPDIR/.." >seen' | creel-submit --each-line --wait
+	equal "$(xargs <seen)" 'nodes ranks tmp'
+}
+
+@test "a directory that is too deep to remove does not drain the node" {
+	site 1
+	prlimit --nofile=64 creel-noded --node n1 >n1.log 2>&1 3>&- &
+	disown -a
+	printf '%s\n' 'cd "$TMPDIR/.."; rm -f nodes; mkdir -p nodes/$(seq -s/ 100)' true |
+		creel-submit --each-line
+	eventually in_state 1 'done'
+	node_is n1 idle
+}
+
 @test "a job that hangs opening its output can still be cancelled" {
 	site 1 && daemon n1
 	mkfifo pipe

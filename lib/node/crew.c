@@ -57,10 +57,8 @@ await_logbook(int line)
 static void
 drop_spare(char **spare)
 {
-	struct error left;
-
 	if (*spare != NULL)
-		scratch_remove(*spare, &left);
+		scratch_discard(*spare);
 	free(*spare);
 	*spare = NULL;
 }

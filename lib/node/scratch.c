@@ -73,6 +73,7 @@ scratch_update(const char *path, const struct state *state, const struct run *ru
 	return rc;
 }
 
+/* What fails in a directory that its user could reach must not count against the node. */
 int
 scratch_create(const char *path, const char *spare, const struct state *state,
 	const struct run *run, struct error *e)
@@ -82,14 +83,17 @@ scratch_create(const char *path, const char *spare, const struct state *state,
 
 	/* Anyone can have put something at the spare's name. */
 	if (spare != NULL && lstat(spare, &found) == 0 && found.st_uid == owner &&
-		found.st_mode == (S_IFDIR | 0700) && rename(spare, path) == 0 &&
-		scratch_update(path, state, run, e) == 0)
+		found.st_mode == (S_IFDIR | 0700) && scratch_update(spare, state, run, e) == 0 &&
+		rename(spare, path) == 0)
 		return 0;
-	if (scratch_remove(path, e) == -1)
-		return -1;
-	if (mkdir(path, 0700) == -1 || (geteuid() == 0 && lchown(path, owner, -1) == -1))
+	scratch_discard(path);
+	if (mkdir(path, 0700) == -1)
 		return error_sys(e, "cannot make %s", path);
-	return scratch_update(path, state, run, e);
+	if (scratch_update(path, state, run, e) == -1)
+		return -1;
+	if (geteuid() == 0 && lchown(path, owner, -1) == -1)
+		return error_sys(e, "cannot give away %s", path);
+	return 0;
 }
 
 char *
@@ -99,19 +103,32 @@ scratch_spare(const char *path)
 }
 
 static bool
-is_as_made(int dir)
+worth_keeping(int dir, const char *name, struct pool *pool)
 {
-	struct words entries = { 0 };
-	struct pool pool = { 0 };
-	struct error e;
-	struct stat tmp;
-	bool tidy = fstatat(dir, SCRATCH_TMP, &tmp, AT_SYMLINK_NOFOLLOW) == 0 &&
-		tmp.st_mode == (S_IFDIR | 0700) &&
-		directory_list(dir, SCRATCH_TMP, &entries, &pool, &e) == 0 && entries.count == 0 &&
-		tree_remove(dir, SCRATCH_SCRIPT, &e) == 0;
+	struct words inside = { 0 };
+	struct error unlisted;
+	struct stat found;
 
+	if (fstatat(dir, name, &found, AT_SYMLINK_NOFOLLOW) == -1)
+		return false;
+	if (same(name, SCRATCH_NODES) || same(name, SCRATCH_RANKS))
+		return S_ISREG(found.st_mode);
+	return same(name, SCRATCH_TMP) && found.st_mode == (S_IFDIR | 0700) &&
+		directory_list(dir, name, &inside, pool, &unlisted) == 0 && inside.count == 0;
+}
+
+static int
+tidy(int dir, struct error *e)
+{
+	struct words names = { 0 };
+	struct pool pool = { 0 };
+	int rc = directory_list(dir, ".", &names, &pool, e);
+
+	for (size_t i = 0; rc == 0 && i < names.count; i++)
+		if (!worth_keeping(dir, names.word[i], &pool))
+			rc = tree_remove(dir, names.word[i], e);
 	pool_free(&pool);
-	return tidy;
+	return rc;
 }
 
 int
@@ -119,15 +136,24 @@ scratch_retire(const char *path, struct error *e)
 {
 	int dir = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	char *spare = scratch_spare(path);
-	bool kept = dir != -1 && is_as_made(dir) && rename(path, spare) == 0;
+	bool kept = dir != -1 && tidy(dir, e) == 0 && rename(path, spare) == 0;
 
 	close_quietly(dir);
 	free(spare);
-	return kept ? 0 : scratch_remove(path, e);
+	return kept ? 0 : tree_remove(AT_FDCWD, path, e);
 }
 
-int
-scratch_remove(const char *path, struct error *e)
+void
+scratch_discard(const char *path)
 {
-	return tree_remove(AT_FDCWD, path, e);
+	int dir = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	if (dir == -1)
+		return;
+	unlinkat(dir, SCRATCH_NODES, 0);
+	unlinkat(dir, SCRATCH_RANKS, 0);
+	unlinkat(dir, SCRATCH_GPUS, 0);
+	unlinkat(dir, SCRATCH_TMP, AT_REMOVEDIR);
+	close(dir);
+	rmdir(path);
 }

@@ -13,16 +13,20 @@
 #define SCRATCH_SCRIPT "script"
 #define SCRATCH_TMP "tmp"
 
-/* spare, if not NULL, is a directory that the same user's last run may have left. */
+/*
+ * spare, if not NULL, is a directory that the same user's last run may have left.
+ * Fails with EEXIST if a user is in the way, which is no fault of the node's.
+ */
 int scratch_create(const char *path, const char *spare, const struct state *state,
 	const struct run *run, struct error *e);
 /* After a resize. */
 int scratch_update(
 	const char *path, const struct state *state, const struct run *run, struct error *e);
-/* Removes it, or else, if its TMPDIR is as it was made, renames it to its spare name. */
+/* Removes all that the job left in it, and renames it to its spare name or removes it too. */
 int scratch_retire(const char *path, struct error *e);
 /* That name, to be freed. */
 char *scratch_spare(const char *path);
-int scratch_remove(const char *path, struct error *e);
+/* Removes one that no job is using. It walks no tree, so no user can make the daemon wait. */
+void scratch_discard(const char *path);
 
 #endif

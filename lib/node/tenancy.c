@@ -182,12 +182,13 @@ instruct(struct tenancy *tenancy, const struct host *host, const struct spool *s
 
 /* The node cannot take the run, and no shepherd has ever seen it. */
 static void
-turn_away(struct logbook *book, const struct error *why)
+turn_away(struct logbook *book, const struct error *why, bool drain)
 {
 	logbook_fold(book,
 		(struct entry){ ENTRY_STOP, .value = { book->each_node ? JOB_FAILED : JOB_QUEUED },
 			.text = why->text });
-	logbook_fold(book, (struct entry){ ENTRY_DRAIN, .text = why->text });
+	if (drain)
+		logbook_fold(book, (struct entry){ ENTRY_DRAIN, .text = why->text });
 	logbook_fold(book, (struct entry){ ENTRY_DONE, .value = { clock_now() } });
 }
 
@@ -210,7 +211,7 @@ give_shepherd(struct tenancy *tenancy, struct crew *crew, const struct host *hos
 	if (book->shepherds == 0 && !book->ending && tenancy->share != NULL &&
 		scratch_create(book->scratch, tenancy->hand.spare, state,
 			state_run(state, tenancy->share->run), &e) == -1) {
-		turn_away(book, &e);
+		turn_away(book, &e, errno != EEXIST);
 		hand_dismiss(&tenancy->hand);
 	} else {
 		hand_assign(&tenancy->hand, fd);
@@ -237,7 +238,7 @@ admit(struct tenancy *tenancy, struct crew *crew, const struct host *host, struc
 		give_shepherd(tenancy, crew, host, spool, fd);
 	} else if (host_current(host)) {
 		error_write(&e, error_errno(), "cannot write to the state directory");
-		turn_away(&tenancy->book, &e);
+		turn_away(&tenancy->book, &e, true);
 	}
 	close_quietly(fd);
 }
