@@ -27,7 +27,7 @@ struct news {
 	size_t record;
 	uint32_t job;
 	uint64_t run; /* 0 if the job ends while it waits */
-	bool end, array;
+	bool end;
 };
 
 const char *
@@ -224,11 +224,11 @@ job_outcome(const struct state *state, const struct job *job)
 
 /* last is whether no more news of the job follows in this append. */
 static void
-notify(const char *sendmail, const struct state *state, const struct news *news, bool last)
+notify(const char *sendmail, const struct state *state, const struct job *job,
+	const struct news *news, bool last)
 {
-	const struct job *job = job_find(state, news->job);
 	const struct run *run = news->run != 0 ? run_find(state, news->run) : NULL;
-	const char *notes = job != NULL ? state_text(state, job->notes) : "";
+	const char *notes = state_text(state, job->notes);
 	struct pool pool = { 0 };
 	const char *points = note_get(&pool, notes, "mail");
 	struct letter letter = { state, job, run, JOB_RUNNING, note_get(&pool, notes, "mail_to") };
@@ -255,8 +255,7 @@ static void
 expect(struct newsroom *all, size_t record, const struct job *job, uint64_t run, bool end)
 {
 	if (strstr(state_text(all->state, job->notes), "mail=") != NULL)
-		*PUSH(all->news, all->count) =
-			(struct news){ record, job->id, run, end, job->array != 0 };
+		*PUSH(all->news, all->count) = (struct news){ record, job->id, run, end };
 }
 
 /* The runs that a node leads end with it; the others are reported by their own first nodes. */
@@ -307,14 +306,16 @@ static void
 send_news(const char *sendmail, const struct newsroom *all, const struct verdict *verdicts)
 {
 	for (const struct news *news = all->news; news < all->news + all->count; news++) {
+		const struct job *job = job_find(all->state, news->job);
 		bool last = true;
 
+		if (job == NULL || verdicts[news->record].ruling != ACCEPTED)
+			continue;
 		for (const struct news *later = news + 1;
-			news->array && last && later < all->news + all->count; later++)
+			job->array && last && later < all->news + all->count; later++)
 			last = later->job != news->job || !later->end ||
 				verdicts[later->record].ruling != ACCEPTED;
-		if (verdicts[news->record].ruling == ACCEPTED)
-			notify(sendmail, all->state, news, last);
+		notify(sendmail, all->state, job, news, last);
 	}
 }
 
