@@ -110,6 +110,7 @@ running_job() {
 	id=$(submit -q real --wait -- true)
 	row "creel-wait, ended" $runs creel-wait "$id"
 	id=$(submit -q real -- sleep 1h)
+	eventually in_state "$id" running
 	row "creel-run --job" $runs creel-run --job "$id" -- true
 	CREEL_JOB_ID=$id row "pbsdsh" $runs pbsdsh -- true
 	row "qsig" $runs qsig -s CONT "$id"
@@ -153,10 +154,10 @@ measure() {
 		listings
 	fi
 	if mode=scheduled && chosen $mode "$MODES"; then
-		timeout 10m creel-sched --watch &
+		creel-sched --watch &
 		daemons+=($!)
 		for node in here1 here2; do
-			timeout 10m creel-noded --node $node &
+			creel-noded --node $node &
 			daemons+=($!)
 		done
 		submit -q real -N 2 --wait -- true >/dev/null
@@ -209,11 +210,52 @@ in_sandbox() {
 	fi
 	if chosen moosefs "$KINDS"; then
 		mkdir "$BATS_FILE_TMPDIR"
-		trap 'moosefs_stop; clean_up' EXIT
 		moosefs_start
 		[ -n "$MOOSEFS_PID" ] || echo "MooseFS or /dev/fuse is missing: it was not measured" >&2
 	fi
 	sandboxed multiuser
+}
+
+report() {
+	cat <<-EOF
+		Mean milliseconds of ${CLOCK:-elapsed} time at each size; then large over empty, by mean and by median.
+		Medium is 100 nodes, 10,000 waiting and 10,000 finished; large is 1,000, 100,000 and a million.
+		Calls are those that name the spool or a file in it. With *, the work grows with the size.
+	EOF
+	awk -F '\t' -v mean="$([ "${CLOCK-}" = cpu ] && echo 7 || echo 6)" '
+		function ratio(of, key) {
+			return row ~ /\*$/ || !of[key, "empty"] || !of[key, "large"] ? "" : \
+				sprintf("%.1fx", of[key, "large"] / of[key, "empty"])
+		}
+		function ms(value) { return value == "" ? "" : sprintf(value < 100 ? "%.2f" : "%.0f", value) }
+		function times(key) {
+			return sprintf(TIMES, ms(means[key, "empty"]), ms(means[key, "medium"]),
+				ms(means[key, "large"]), ratio(means, key), ratio(first, key))
+		}
+		BEGIN { TIMES = "%6s %6s %6s %6s %6s"; LINE = "%-29s |%34s |%34s |%6s %6s\n" }
+		!($1 in rows) { kinds[count++] = $1 }
+		!(($1, $4) in seen) { seen[$1, $4]; labels[$1, rows[$1]++] = $4 }
+		{ first[$1, $4, $3, $2] = $5; means[$1, $4, $3, $2] = $mean }
+		END {
+			heads = sprintf(TIMES, "empty", "medium", "large", "mean", "median")
+			for (k = 0; k < count; k++) {
+				printf "\n" LINE, kind = kinds[k], "no scheduler", "with a scheduler", "", "calls"
+				printf LINE, "", heads, heads, "empty", "large"
+				for (i = 0; i < rows[kind]; i++) {
+					key = kind SUBSEP (row = labels[kind, i]) SUBSEP
+					printf LINE, row, times(key "alone"), times(key "scheduled"),
+						first[key "calls", "empty"], first[key "calls", "large"]
+				}
+			}
+		}' "$FIGURES"
+}
+
+# After a failure too, what was measured is shown.
+finish() {
+	jobs -p | xargs -r kill || true
+	[ -z "${MOOSEFS_PID-}" ] || moosefs_stop
+	report
+	rm -rf "$work"
 }
 
 if ! command -v strace >/dev/null; then
@@ -221,37 +263,6 @@ if ! command -v strace >/dev/null; then
 	MODES=${MODES/calls/}
 fi
 : >"$FIGURES"
+trap finish EXIT
 if chosen personal "$KINDS"; then personal; fi
 if chosen shared "$KINDS" || chosen moosefs "$KINDS"; then in_sandbox; fi
-
-cat <<EOF
-Mean milliseconds of ${CLOCK:-elapsed} time at each size; then large over empty, by mean and by median.
-Medium is 100 nodes, 10,000 waiting and 10,000 finished; large is 1,000, 100,000 and a million.
-Calls are those that name the spool or a file in it. With *, the work grows with the size.
-EOF
-awk -F '\t' -v mean="$([ "${CLOCK-}" = cpu ] && echo 7 || echo 6)" '
-	function ratio(of, key) {
-		return row ~ /\*$/ || !of[key, "empty"] || !of[key, "large"] ? "" : \
-			sprintf("%.1fx", of[key, "large"] / of[key, "empty"])
-	}
-	function ms(value) { return value == "" ? "" : sprintf(value < 100 ? "%.2f" : "%.0f", value) }
-	function times(key) {
-		return sprintf(TIMES, ms(means[key, "empty"]), ms(means[key, "medium"]),
-			ms(means[key, "large"]), ratio(means, key), ratio(first, key))
-	}
-	BEGIN { TIMES = "%6s %6s %6s %6s %6s"; LINE = "%-29s |%34s |%34s |%6s %6s\n" }
-	!($1 in rows) { kinds[count++] = $1 }
-	!(($1, $4) in seen) { seen[$1, $4]; labels[$1, rows[$1]++] = $4 }
-	{ first[$1, $4, $3, $2] = $5; means[$1, $4, $3, $2] = $mean }
-	END {
-		heads = sprintf(TIMES, "empty", "medium", "large", "mean", "median")
-		for (k = 0; k < count; k++) {
-			printf "\n" LINE, kind = kinds[k], "no scheduler", "with a scheduler", "", "calls"
-			printf LINE, "", heads, heads, "empty", "large"
-			for (i = 0; i < rows[kind]; i++) {
-				key = kind SUBSEP (row = labels[kind, i]) SUBSEP
-				printf LINE, row, times(key "alone"), times(key "scheduled"),
-					first[key "calls", "empty"], first[key "calls", "large"]
-			}
-		}
-	}' "$FIGURES"
