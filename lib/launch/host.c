@@ -304,8 +304,9 @@ static void
 find_ranks(struct host *host)
 {
 	for (uint32_t number = 0; number < host->step.size; number++) {
-		struct local_rank rank = { number, host->count, .streams = { { -1 }, { -1 } },
-			.input = -1, .pmi = { -1 } };
+		struct local_rank rank = { number, host->count,
+			.streams = { { .fd = -1 }, { .fd = -1 } }, .input = -1,
+			.pmi = { .fd = -1 } };
 
 		if (host->step.ranks[number].host == host->index)
 			*PUSH(host->ranks, host->count) = rank;
