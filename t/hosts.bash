@@ -12,8 +12,8 @@ on() { TEST_HOST=$1 "${@:2}"; }
 # daemon HOST COMMAND...: starts it in the background, and leaves its process id in $!.
 daemon() { TEST_HOST=$1 "${@:2}" >>"$BATS_TEST_TMPDIR/log" 2>&1 3>&- & disown; }
 
-# site NODES NODE_TIMEOUT LOST_TIMEOUT: prints a cluster.yaml of one-core nodes.
-site() {
+# site_yaml NODES NODE_TIMEOUT LOST_TIMEOUT: prints a cluster.yaml of one-core nodes.
+site_yaml() {
 	printf 'nodes: {names: "%s", cores: 1}\nscheduler: {node_timeout: %s, lost_timeout: %s}\n' "$@"
 }
 

@@ -25,7 +25,7 @@ started() { [ -e "$1.up" ] && [ "$(wc -l <"$1.up")" = "${2:-1}" ]; }
 holds() { [ "$(field "$1" nodes)" = "$2" ]; }
 
 @test "a silent node goes down under single passes, and returns with the true exit status" {
-	creel-init --config <(site n1 0.4s 1h)
+	creel-init --config <(site_yaml n1 0.4s 1h)
 	nodes n1
 	waiting a 7
 	eventually after_pass started a
@@ -39,7 +39,7 @@ holds() { [ "$(field "$1" nodes)" = "$2" ]; }
 }
 
 @test "a lost node's job is lost, and the node ends it before taking work" {
-	creel-init --config <(site n1 0.3s 0.6s)
+	creel-init --config <(site_yaml n1 0.3s 0.6s)
 	nodes n1
 	waiting a 0
 	eventually after_pass started a
@@ -55,7 +55,7 @@ holds() { [ "$(field "$1" nodes)" = "$2" ]; }
 }
 
 @test "a job that asked to be rerun starts again elsewhere" {
-	creel-init --config <(site 'n[1-2]' 0.4s 1s)
+	creel-init --config <(site_yaml 'n[1-2]' 0.4s 1s)
 	nodes n1 n2
 	daemon a creel-sched --watch
 	waiting a 0 --rerun
@@ -69,7 +69,7 @@ holds() { [ "$(field "$1" nodes)" = "$2" ]; }
 }
 
 @test "an elastic job just loses a lost node" {
-	creel-init --config <(site 'n[1-2]' 0.4s 1s)
+	creel-init --config <(site_yaml 'n[1-2]' 0.4s 1s)
 	nodes n1 n2
 	daemon a creel-sched --watch
 	waiting a 0 --nodes 1-2 --offers accept
@@ -82,7 +82,7 @@ holds() { [ "$(field "$1" nodes)" = "$2" ]; }
 }
 
 @test "a pass frees the other nodes of a wide job whose first node is lost" {
-	creel-init --config <(site 'n[1-3]' 0.4s 1s)
+	creel-init --config <(site_yaml 'n[1-3]' 0.4s 1s)
 	nodes n1 n2 n3
 	daemon a creel-sched --watch
 	waiting a 0 --nodes 3
@@ -93,7 +93,7 @@ holds() { [ "$(field "$1" nodes)" = "$2" ]; }
 }
 
 @test "time in which passes cannot see the spool is not silence" {
-	creel-init --config <(site n1 1s 1s)
+	creel-init --config <(site_yaml n1 1s 1s)
 	nodes n1
 	waiting a 7
 	eventually after_pass started a
@@ -111,13 +111,13 @@ holds() { [ "$(field "$1" nodes)" = "$2" ]; }
 }
 
 @test "nodes are added and removed while jobs run" {
-	creel-init --config <(site n1 1m 1h)
+	creel-init --config <(site_yaml n1 1m 1h)
 	nodes n1
 	daemon a creel-sched --watch
 	waiting a 7
 	eventually started a
 	waiting b 0
-	creel-conf load <(site n2 1m 1h)
+	creel-conf load <(site_yaml n2 1m 1h)
 	daemon n2 creel-noded --node n2
 	eventually started b
 	holds 2 n2

@@ -28,7 +28,7 @@ two_hosts() {
 	client_a=$!
 	moosefs_mount /mnt/b "$2"
 	client_b=$!
-	site a,b "$3" "$4" >/mnt/site.yaml
+	site_yaml a,b "$3" "$4" >/mnt/site.yaml
 	for host in a b; do
 		at $host creel-init --shared --config /mnt/site.yaml
 		at $host daemon $host creel-noded --node $host

@@ -2,7 +2,7 @@
 load helpers
 load hosts
 load sandbox
-load describe # last, since hosts has a site of its own
+load describe
 
 setup() {
 	common_setup

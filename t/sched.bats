@@ -57,7 +57,7 @@ has_node() { creel-nodes "$1" &>/dev/null; }
 }
 
 @test "a second scheduler leaves in silence, on this host or another" {
-	creel-init --config <(site n1 12s 1h)
+	creel-init --config <(site_yaml n1 12s 1h)
 	daemon a creel-sched --watch
 	first=$!
 	eventually scheduling $first
@@ -82,7 +82,7 @@ has_node() { creel-nodes "$1" &>/dev/null; }
 }
 
 @test "another host takes over from a scheduler that hangs with its lock" {
-	creel-init --config <(site n1 1s 1h)
+	creel-init --config <(site_yaml n1 1s 1h)
 	daemon n1 creel-noded --node n1
 	daemon a creel-sched --watch
 	first=$!
@@ -98,7 +98,7 @@ has_node() { creel-nodes "$1" &>/dev/null; }
 }
 
 @test "a scheduler leaves on TERM, and when its spool is deleted" {
-	creel-init --config <(site n1 1s 1h)
+	creel-init --config <(site_yaml n1 1s 1h)
 	creel-sched --watch 3>&- &
 	eventually scheduling $!
 	kill $!

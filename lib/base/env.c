@@ -51,11 +51,9 @@ env_set(struct words *env, struct pool *pool, const char *name, const char *form
 	char *value;
 
 	va_start(args, format);
-	if (vasprintf(&value, format, args) == -1)
-		abort();
+	value = pool_vprintf(pool, format, args);
 	va_end(args);
 	env_put(env, pool, pool_printf(pool, "%s=%s", name, value));
-	free(value);
 }
 
 void

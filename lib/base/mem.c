@@ -93,18 +93,27 @@ pool_strdup(struct pool *pool, const char *text)
 }
 
 char *
-pool_printf(struct pool *pool, const char *format, ...)
+pool_vprintf(struct pool *pool, const char *format, va_list args)
 {
-	va_list args;
 	char *text, *kept;
 
-	va_start(args, format);
 	if (vasprintf(&text, format, args) == -1)
 		abort();
-	va_end(args);
 	kept = pool_strdup(pool, text);
 	free(text);
 	return kept;
+}
+
+char *
+pool_printf(struct pool *pool, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = pool_vprintf(pool, format, args);
+	va_end(args);
+	return text;
 }
 
 void

@@ -5,6 +5,7 @@
 #ifndef CREEL_BASE_MEM_H
 #define CREEL_BASE_MEM_H
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <sys/param.h> /* MIN and MAX */
@@ -34,6 +35,7 @@ void *pool_alloc(struct pool *pool, size_t count, size_t size) NEVER_NULL; /* ze
 char *pool_strndup(struct pool *pool, const char *text, size_t length) NEVER_NULL;
 char *pool_strdup(struct pool *pool, const char *text) NEVER_NULL;
 char *pool_printf(struct pool *pool, const char *format, ...) PRINTF_LIKE(2) NEVER_NULL;
+char *pool_vprintf(struct pool *pool, const char *format, va_list args) NEVER_NULL;
 void pool_free(struct pool *pool);
 
 #endif

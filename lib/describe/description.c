@@ -183,15 +183,11 @@ description_setf(
 {
 	va_list args;
 	char *value;
-	int rc;
 
 	va_start(args, format);
-	if (vasprintf(&value, format, args) == -1)
-		abort();
+	value = pool_vprintf(&job->pool, format, args);
 	va_end(args);
-	rc = description_set(job, name, value, e);
-	free(value);
-	return rc;
+	return description_set(job, name, value, e);
 }
 
 void

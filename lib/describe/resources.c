@@ -62,8 +62,7 @@ lay_terms(struct description *job, struct error *e)
 		request->terms->count = job->nodes;
 		request->by_node = true;
 	}
-	EACH_TERM(term, request)
-	{
+	EACH_TERM (term, request) {
 		int cores = overrides(job, "cores", term->cores > 0, e);
 		int gpus = overrides(job, "gpus", term->gpus > 0, e);
 
@@ -187,8 +186,7 @@ spread_memory(struct request *request, uint64_t total)
 		request->mem_per_core = total / cores;
 		return;
 	}
-	EACH_TERM(term, request)
-	{
+	EACH_TERM (term, request) {
 		uint64_t own =
 			term->cores ? term->cores : MAX(term->ranks, 1) * MAX(term->threads, 1);
 
@@ -212,8 +210,8 @@ lay_memory(struct description *job, const struct state *state, struct error *e)
 				e, "both %s and %s say how much: leave one out", way, ways[i]);
 		way = outranks(job, ways[i], way) > 0 ? ways[i] : way;
 	}
-	EACH_TERM(term, request)
-	chunk_says |= term->mem > 0;
+	EACH_TERM (term, request)
+		chunk_says |= term->mem > 0;
 	if ((wins = overrides(job, way, chunk_says, e)) == -1)
 		return -1;
 	if (!wins) {
@@ -222,8 +220,8 @@ lay_memory(struct description *job, const struct state *state, struct error *e)
 			request->mem_per_core = MAX(usual, 0);
 		return 0;
 	}
-	EACH_TERM(term, request)
-	term->mem = way == ways[0] ? job->mem : 0;
+	EACH_TERM (term, request)
+		term->mem = way == ways[0] ? job->mem : 0;
 	request->mem_per_core = way == ways[2] ? job->mem_per_core : 0;
 	if (way == ways[1])
 		spread_memory(request, job->total_mem);
@@ -238,9 +236,9 @@ resources_settle(struct description *job, const struct state *state, struct erro
 
 	if (lay_terms(job, e) == -1 || lay_place(job, e) == -1)
 		return -1;
-	EACH_TERM(term, request)
-	if (lay_needs(job, state, term, e) == -1)
-		return -1;
+	EACH_TERM (term, request)
+		if (lay_needs(job, state, term, e) == -1)
+			return -1;
 	if (request_settle(request, e) == -1 || lay_memory(job, state, e) == -1)
 		return -1;
 	request_format(&text, request);

@@ -46,11 +46,9 @@ attribute_printf(struct attributes *attributes, const char *name, const char *fo
 	char *value;
 
 	va_start(args, format);
-	if (vasprintf(&value, format, args) == -1)
-		abort();
+	value = pool_vprintf(&attributes->pool, format, args);
 	va_end(args);
 	attribute_items(attributes, name, ATTRIBUTE_PLAIN, value, (struct words){ 0 });
-	free(value);
 }
 
 struct attribute *
