@@ -54,3 +54,14 @@ only_after_a_pass() { creel-sched && only "$1"; }
 	touch job.go
 	creel-wait "$id"
 }
+
+@test "a large array counts as many jobs, waiting and in history" {
+	creel-conf set limits.max_waiting 10
+	creel-conf set history.max_jobs 10
+	run -1 creel-submit --array 1-1280 -- true
+	contains "$output" limits.max_waiting
+	for _ in 1 2 3; do
+		creel-cancel "$(queue --array 1-1279)"
+	done
+	only_after_a_pass 3
+}

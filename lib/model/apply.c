@@ -98,6 +98,15 @@ times_sane(const struct record *record)
 	return true;
 }
 
+/* Texts and slots are found by 32-bit numbers. What is left is for jobs to end in. */
+static bool
+overflows(const struct state *state, const struct record *record)
+{
+	return state->stores[STORE_SLOTS].size + state->stores[STORE_TEXT].size > INT32_MAX &&
+		rules[record->type].role == ROLE_USER &&
+		(record->type != RECORD_CANCEL || !empty(record->reason));
+}
+
 static struct verdict
 judge(struct act *act)
 {
@@ -108,6 +117,8 @@ judge(struct act *act)
 		return VOID(REFUSED, missing);
 	if (!times_sane(record))
 		return VOID(REFUSED, "a time is out of range");
+	if (overflows(act->state, record))
+		return VOID(REFUSED, "the spool is full: shorten its history");
 	if (act->role < rules[record->type].role)
 		return VOID(FORBIDDEN, role_needed[rules[record->type].role]);
 	if (act->job != NULL && act->job->uid != record->uid && act->role < ROLE_OPERATOR)

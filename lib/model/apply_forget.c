@@ -105,6 +105,7 @@ jobs_renumber(const struct copy *copy)
 			slot[i] = task_slot(copy->old, job, i);
 			renumber(copy, STORE_RUNS, &slot[i]);
 		}
+		copy->new->root.finished += job_live(job) ? 0 : job_weight(job);
 		job->slots = slot - (row_t *)slots->bytes;
 		renumber(copy, STORE_RUNS, &job->failure);
 		renumber(copy, STORE_MENTIONS, &job->last_mention);
@@ -153,6 +154,7 @@ apply_forget(const struct act *act)
 	new.root = act->state->root;
 	new.root.site_stamp = act->number;
 	new.root.forgot_at = act->record->at;
+	new.root.finished = 0;
 	texts_copy(&copy, root_fields, &new.root);
 	for (size_t i = 0; i < STORES; i++)
 		copy.rows[i] = xcalloc(row_count(act->state, i) + 1, sizeof(row_t));
@@ -162,6 +164,7 @@ apply_forget(const struct act *act)
 	jobs_renumber(&copy);
 	runs_renumber(&copy);
 	hashes_build(&new);
+	new.root.remembered = new.root.finished;
 	for (size_t i = 0; i < STORES; i++)
 		free(copy.rows[i]);
 	state_free(act->state);

@@ -95,7 +95,7 @@ job_enqueue(const struct act *act, struct job *job)
 	job->queued = act->record->at;
 	job->started = job->ended = 0;
 	job_set_live(act->state, job, true);
-	edit_user_of(act->state, job)->live_jobs++;
+	edit_user_of(act->state, job)->live_jobs += job_bulk(job->tasks);
 }
 
 static struct job *
@@ -129,14 +129,14 @@ job_create(const struct act *act, uint32_t tasks)
 }
 
 static bool
-user_is_full(const struct state *state, uint32_t uid)
+user_is_full(const struct state *state, uint32_t uid, uint32_t tasks)
 {
 	int64_t most = setting_number(state, "limits.max_waiting");
 	const struct user *user = user_find(state, uid);
 
 	if (most == -1 && state->root.shared)
 		most = SHARED_MAX_WAITING;
-	return most != -1 && (user != NULL ? user->live_jobs : 0) >= most;
+	return most != -1 && (user != NULL ? user->live_jobs : 0) + job_bulk(tasks) > most;
 }
 
 struct verdict
@@ -160,14 +160,13 @@ apply_submit(const struct act *act)
 		return VOID(FORBIDDEN, "root's jobs are refused unless limits.allow_root is set");
 	if (spec->priority > 0 && act->role < ROLE_OPERATOR)
 		return VOID(FORBIDDEN, HIGH_PRIORITY);
-	if (user_is_full(state, uid))
-		return VOID(
-			REFUSED, "you have as many unfinished jobs as limits.max_waiting allows");
 	if (tasks < 1 || tasks > ARRAY_TASKS_MAX)
 		return VOID(REFUSED, "an array needs rising indices, and at most a million");
-	if (state->root.last_job == RANGES_NUMBER_MAX ||
-		state->stores[STORE_SLOTS].size + state->stores[STORE_TEXT].size > INT32_MAX)
-		return VOID(REFUSED, "the spool is full: shorten its history");
+	if (user_is_full(state, uid, tasks))
+		return VOID(
+			REFUSED, "you have as many unfinished jobs as limits.max_waiting allows");
+	if (state->root.last_job == RANGES_NUMBER_MAX)
+		return VOID(REFUSED, "the spool has run out of job ids");
 	if ((fault = spec_fault(state, spec, UINT32_MAX, &size)) != NULL)
 		return VOID(REFUSED, fault);
 	job_describe(act, job_create(act, tasks), size);
@@ -244,7 +243,8 @@ task_concluded(struct state *state, const struct job *job, row_t slot, usec_t at
 	edited->ended = MAX(job->ended, at);
 	if (!job_live(job)) {
 		job_set_live(state, job, false);
-		edit_user_of(state, job)->live_jobs--;
+		edit_user_of(state, job)->live_jobs -= job_bulk(job->tasks);
+		state->root.finished += job_weight(job);
 	}
 }
 
@@ -353,8 +353,10 @@ requeue_task(const struct act *act, uint32_t position)
 
 	if (!job_state_final(was) || (failed_only && was == JOB_DONE))
 		return false;
-	if (!job_live(act->job))
+	if (!job_live(act->job)) {
+		state->root.finished -= job_weight(act->job);
 		job_enqueue(act, edit_job(state, act->job));
+	}
 	edit_job(state, act->job)->failed -= was != JOB_DONE;
 	task_wait_again(state, act->job, position);
 	return true;
@@ -366,7 +368,7 @@ apply_requeue(const struct act *act)
 	struct state *state = act->state;
 	struct job *job;
 
-	if (!job_live(act->job) && user_is_full(state, act->job->uid))
+	if (!job_live(act->job) && user_is_full(state, act->job->uid, act->job->tasks))
 		return VOID(REFUSED,
 			"its owner has as many unfinished jobs as limits.max_waiting allows");
 	if (!dependencies_valid(state, state_text(state, act->job->after), act->job->id))

@@ -40,6 +40,7 @@ apply_start(const struct act *act)
 	slot_set(state, job, position, run_row(state, run));
 	job->waiting--;
 	job->active++;
+	job->runs++;
 	job->first_waiting = task_next_waiting(state, job, 0);
 	edit_user_of(state, job)->runs++;
 	history_started(&state->root.history, state, run);

@@ -37,6 +37,20 @@ job_live(const struct job *job)
 	return job->waiting + job->active > 0;
 }
 
+/* How many plain jobs it counts as against a limit: 128 tasks take about the room of one. */
+static inline uint32_t
+job_bulk(uint32_t tasks)
+{
+	return 1 + tasks / 128;
+}
+
+/* The same in history, where each further run is as large as a job. */
+static inline uint64_t
+job_weight(const struct job *job)
+{
+	return job_bulk(job->tasks) + (MAX(job->runs, 1) - 1);
+}
+
 /* An array is running while a task is, and ends as its first failure did. */
 enum job_state job_state(const struct state *state, const struct job *job);
 /* What creel-wait exits with, once the job or task is final. */

@@ -27,7 +27,8 @@ const struct field root_fields[] = {
 	NUMBER(pending_offers), FADING(history.used), FADING(history.longest_wait),
 	NUMBER(history.usual_length), TEXT(resources[0]), TEXT(resources[1]), TEXT(resources[2]),
 	TEXT(resources[3]), TEXT(resources[4]), TEXT(resources[5]), TEXT(resources[6]),
-	TEXT(resources[7]), TEXT(config), NUMBER(config_time), NUMBER(forgot_at), { 0 }
+	TEXT(resources[7]), TEXT(config), NUMBER(config_time), NUMBER(forgot_at), NUMBER(finished),
+	NUMBER(remembered), { 0 }
 };
 #undef ROW
 
@@ -72,8 +73,9 @@ static const struct field job_fields[] = {
 	NUMBER(warn_signal), NUMBER(offers), FLAG(held), FLAG(rerun), FLAG(each_node),
 	NUMBER(digest), NUMBER(stamp), NUMBER(submitted), NUMBER(begin), NUMBER(limit),
 	NUMBER(warn_before), NUMBER(queued), NUMBER(started), NUMBER(ended), NUMBER(tasks),
-	NUMBER(waiting), NUMBER(active), NUMBER(failed), NUMBER(first_waiting), NUMBER(slots),
-	NUMBER(failure), NUMBER(last_mention), NUMBER(previous_live), NUMBER(next_live), { 0 }
+	NUMBER(waiting), NUMBER(active), NUMBER(failed), NUMBER(runs), NUMBER(first_waiting),
+	NUMBER(slots), NUMBER(failure), NUMBER(last_mention), NUMBER(previous_live),
+	NUMBER(next_live), { 0 }
 };
 #undef ROW
 

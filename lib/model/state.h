@@ -80,7 +80,7 @@ struct job {
 	usec_t queued; /* when it was submitted, or last requeued or released */
 	usec_t started, ended;
 
-	uint32_t tasks, waiting, active, failed;
+	uint32_t tasks, waiting, active, failed, runs;
 	uint32_t first_waiting; /* a position; no task before it waits */
 	uint32_t slots;
 	row_t failure; /* the slot of the first task that did not end well; 0 if none */
@@ -156,7 +156,8 @@ struct mention {
 
 struct user {
 	uint32_t uid;
-	uint32_t live_jobs, runs, cores;
+	uint32_t live_jobs; /* as job_bulk counts them */
+	uint32_t runs, cores;
 	struct usage usage;
 };
 
@@ -212,7 +213,8 @@ struct root {
 	text_t resources[RESOURCES_MAX];
 	text_t config; /* value and time of the last config record */
 	usec_t config_time;
-	usec_t forgot_at; /* of the last forget record, or else of the first record */
+	usec_t forgot_at;              /* of the last forget record, or else of the first record */
+	uint64_t finished, remembered; /* by job_weight: now, and just after that record */
 };
 
 struct state {

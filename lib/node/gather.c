@@ -1,5 +1,4 @@
 #include "node/gather.h"
-#include "model/alps.h"
 #include "node/orders.h"
 
 /* One slow node holds back the freeing of the others for no longer than this. */
@@ -22,15 +21,6 @@ gather_follow(struct gathering *gathering, const struct state *state, const stru
 			follow(gathering, state_run(state, share->run)->id);
 }
 
-static bool
-any_leaving(const struct state *state, const struct run *run)
-{
-	EACH_SHARE_OF (share, state, run)
-		if (share->leaving && !share_on_alps(state, share))
-			return true;
-	return false;
-}
-
 /* Returns whether the run is still worth following. */
 static bool
 gather_clean(struct gathering *gathering, struct followed *followed, const struct spool *spool,
@@ -41,7 +31,7 @@ gather_clean(struct gathering *gathering, struct followed *followed, const struc
 	bool patient = followed->patience == 0 || now < followed->patience;
 	struct record record;
 
-	if (run == NULL || !any_leaving(&spool->state, run))
+	if (run == NULL || !run_awaits_clean(&spool->state, run))
 		return false;
 	if (followed->patience == 0 || !patient)
 		followed->patience = now + PATIENCE;

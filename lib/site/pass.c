@@ -1,7 +1,6 @@
 #include <sys/vfs.h>
 
 #include "describe/mail.h"
-#include "model/alps.h"
 #include "model/settings.h"
 #include "sched/liveness.h"
 #include "site/pass.h"
@@ -82,15 +81,6 @@ commit(struct scheduler *s, const struct record *records, size_t count, struct e
 	return rc;
 }
 
-static bool
-run_leaving(const struct state *state, const struct run *run)
-{
-	EACH_SHARE_OF (share, state, run)
-		if (share->leaving && !share_on_alps(state, share))
-			return true;
-	return false;
-}
-
 static int
 record_clean_nodes(struct scheduler *s, struct error *e)
 {
@@ -102,7 +92,7 @@ record_clean_nodes(struct scheduler *s, struct error *e)
 
 	s->clean_due = FOREVER;
 	EACH_LIVE_RUN (run, state) {
-		if (!run_leaving(state, run))
+		if (!run_awaits_clean(state, run))
 			continue;
 		s->clean_due = clock_steady() + CLEAN_PATIENCE;
 		if (status_clean_record(&s->spool, run, false, &record, &pool))

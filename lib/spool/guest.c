@@ -8,6 +8,7 @@
 
 /* A user may add BURST bytes at once, and RATE a second after that. An append counts as a block. */
 #define RECORD_MAX (64 * KIB)
+#define RECORDS_MAX 200000
 #define BURST (64 * MIB)
 #define RATE MIB
 #define BLOCK (4 * KIB)
@@ -48,6 +49,9 @@ records_parse(struct buf *input, struct record **records, size_t *count, struct 
 		if (strlen(line) > RECORD_MAX)
 			return error_set(e, "a record is larger than the limit of %s",
 				size_text(RECORD_MAX).text);
+		if (*count == RECORDS_MAX)
+			return error_set(
+				e, "more than the limit of %d records at once", RECORDS_MAX);
 		if (record_parse(PUSH(*records, *count), line, e) == -1)
 			return -1;
 	}

@@ -6,7 +6,7 @@
 #include "spool/frame.h"
 #include "spool/journal.h"
 
-enum { FILE_SIZE_MAX = INT32_MAX, LOOKS = 8 };
+enum { LOOKS = 8 };
 
 struct journal_path
 bucket_path(uint64_t bucket, const char *suffix)
@@ -80,7 +80,7 @@ read_if_there(int spool, const char *path, struct journal_reader *reader, struct
 
 	buf_resize(&reader->bytes, 0);
 	reader->offset = 0;
-	rc = fd == -1 ? -1 : read_all(fd, FILE_SIZE_MAX, &reader->bytes);
+	rc = fd == -1 ? -1 : read_all(fd, SIZE_MAX / 2, &reader->bytes);
 	close_quietly(fd);
 	if (rc == 0)
 		return 1;

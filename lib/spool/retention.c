@@ -16,27 +16,35 @@ enum { STEPS = 4, CHECKPOINTS_KEPT = STEPS + 1 };
 #define LEAST_INTERVAL SECOND
 
 static int
-compare_times(const void *a, const void *b)
+newest_first(const void *a, const void *b)
 {
-	return (*(const usec_t *)a < *(const usec_t *)b) -
-		(*(const usec_t *)a > *(const usec_t *)b);
+	usec_t first = (*(const struct job *const *)a)->ended,
+	       second = (*(const struct job *const *)b)->ended;
+
+	return (first < second) - (first > second);
 }
 
-/* The time before which all but the newest so many finished jobs ended. */
+/* The time before which all ended but the newest finished jobs, of so much weight. */
 static usec_t
-cutoff_for(const struct state *state, size_t kept)
+cutoff_for(const struct state *state, uint64_t kept)
 {
-	usec_t *ends = NULL, cutoff = 0;
-	size_t count = 0;
+	const struct job **jobs = NULL;
+	size_t count = 0, newer = 0;
+	usec_t cutoff;
 
+	if (state->root.finished <= kept)
+		return 0;
 	for (row_t row = 1; row <= state_job_count(state); row++)
 		if (!job_live(state_job(state, row)))
-			*PUSH(ends, count) = state_job(state, row)->ended;
-	if (count > kept) {
-		qsort(ends, count, sizeof *ends, compare_times);
-		cutoff = ends[kept] + 1;
-	}
-	free(ends);
+			*PUSH(jobs, count) = state_job(state, row);
+	if (count > 0)
+		qsort(jobs, count, sizeof *jobs, newest_first);
+	/* A job that straddles the limit stays, so that one large array is never dropped at once.
+	 */
+	for (uint64_t weight = 0; newer < count && weight < kept; newer++)
+		weight += job_weight(jobs[newer]);
+	cutoff = newer < count ? jobs[newer]->ended + 1 : 0;
+	free(jobs);
 	return cutoff;
 }
 
@@ -140,11 +148,9 @@ retention_enforce(struct spool *spool, usec_t now, struct error *e)
 {
 	const struct state *state = &spool->state;
 	usec_t keep = setting_number(state, "history.keep"), since = now - state->root.forgot_at;
-	int64_t most = setting_number(state, "history.max_jobs");
-	int64_t finished = state_job_count(state) - state->root.live_jobs.count;
-	/* Jobs that others depend on stay, and must not make it due again at once. */
-	bool crowded = finished > most + most / STEPS &&
-		state->root.records > state->root.site_stamp + most / STEPS;
+	uint64_t most = setting_number(state, "history.max_jobs"), finished = state->root.finished;
+	/* What had to stay last time must not make it due again at once. */
+	bool crowded = finished > MAX(most, state->root.remembered) + most / STEPS;
 	bool aged = since > MAX(keep / STEPS, LEAST_INTERVAL) &&
 		(finished > 0 || state->root.records > state->root.site_stamp + BUCKET_APPENDS);
 

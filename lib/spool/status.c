@@ -203,6 +203,15 @@ status_all_settled(
 }
 
 bool
+run_awaits_clean(const struct state *state, const struct run *run)
+{
+	EACH_SHARE_OF (share, state, run)
+		if (share->leaving && !share_on_alps(state, share))
+			return true;
+	return false;
+}
+
+bool
 status_clean_record(const struct spool *spool, const struct run *run, bool all,
 	struct record *record, struct pool *pool)
 {

@@ -51,6 +51,8 @@ struct presence status_presence(const struct node_status *status, uint64_t run);
  */
 bool status_all_settled(
 	const struct spool *spool, const struct run *run, uint64_t record, uint32_t *done);
+/* Whether any of its shares is leaving a node that has a daemon to report it gone. */
+bool run_awaits_clean(const struct state *state, const struct run *run);
 /*
  * Makes the clean record for those of the run's leaving shares that their nodes report
  * gone, with its strings in the pool. False if there are none, or, with `all`, as soon as

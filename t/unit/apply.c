@@ -50,6 +50,7 @@ static void
 check_state(const struct state *state)
 {
 	uint32_t on_nodes = 0, in_runs = 0, of_users = 0, live = 0, active = 0, pending = 0;
+	uint64_t finished = 0;
 
 	for (uint32_t i = 0; i < state_node_count(state); i++) {
 		check_node(state, state_node(state, i));
@@ -58,8 +59,9 @@ check_state(const struct state *state)
 	for (row_t row = 1; row <= state_job_count(state); row++) {
 		check_job(state, state_job(state, row));
 		live += job_live(state_job(state, row));
+		finished += job_live(state_job(state, row)) ? 0 : job_weight(state_job(state, row));
 	}
-	CHECK(live == state->root.live_jobs.count);
+	CHECK(live == state->root.live_jobs.count && finished == state->root.finished);
 	EACH_LIVE_JOB (job, state) {
 		CHECK(job_live(job) && live-- > 0);
 		active += job->active;
