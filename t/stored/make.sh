@@ -68,7 +68,7 @@ await "$(submit -N 2 --group cabinet -- true)" state 'done'
 
 # A pack, a checkpoint after it, and then more.
 until [ -e spool/journal/0.pack ]; do creel-conf set scheduler.kill_grace 5s; done
-creel-conf set history.max_jobs 5
+creel-conf set history.max_jobs 6
 waiting=$(submit --array 1-9:2%2 --begin 2099-01-01 --rerun --warn USR1@1m -t 1h -- echo 'a b')
 creel-alter --hold "$waiting"
 creel-sched
