@@ -218,7 +218,7 @@ in_sandbox() {
 
 report() {
 	cat <<-EOF
-		Mean milliseconds of ${CLOCK:-elapsed} time at each size; then large over empty, by mean and by median.
+		Mean ms of ${CLOCK:-elapsed} time at each size; then large over empty, by that and by elapsed median.
 		Medium is 100 nodes, 10,000 waiting and 10,000 finished; large is 1,000, 100,000 and a million.
 		Calls are those that name the spool or a file in it. With *, the work grows with the size.
 	EOF
