@@ -208,10 +208,13 @@ lint: lint-c
 
 MPI_CFLAGS = $(patsubst -I%,-isystem %,$(call pkg_config,--cflags mpich))
 
+# At its default depth the analyser alone would take a third of CI's time.
+TIDY_FLAGS = -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=25000
+
 lint-c: $(BUILD)/layout.h
 	clang-format --dry-run -Werror $(FILES)
 	printf '%s\n' $(filter %.c,$(FILES)) | xargs -P $(JOBS) -I{} \
-		clang-tidy --quiet {} -- $(SOURCE_FLAGS) $(PMIX_CFLAGS) $(MPI_CFLAGS) -fno-caret-diagnostics
+		clang-tidy --quiet {} -- $(SOURCE_FLAGS) $(PMIX_CFLAGS) $(MPI_CFLAGS) $(TIDY_FLAGS)
 
 clean:
 	rm -rf $(BUILD)

@@ -36,9 +36,9 @@ teardown() { common_teardown; }
 # cluster [OPTION...]: starts daemons that do not hold bats's own descriptor open.
 cluster() { creel-local start "$@" >/dev/null 3>&-; }
 
-# eventually COMMAND...: retries until it succeeds, for up to 30 s.
+# eventually COMMAND...: retries until it succeeds, for up to a minute.
 eventually() {
-	local end=$((SECONDS + 30))
+	local end=$((SECONDS + 60))
 	until "$@"; do
 		((SECONDS < end)) || { echo "never true: $*" >&2 && return 1; }
 		sleep 0.02

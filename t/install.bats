@@ -13,8 +13,8 @@ setup() {
 queue_build() {
 	local flags libraries file compile
 	flags="-w -D_GNU_SOURCE -DVERSION='\"self-built\"' -DSYSCONFDIR='\"/etc\"' -I$ROOT/lib -I$BUILD"
-	libraries=$(pkg-config --libs libbsd libconfuse libxxhash jansson yaml-0.1)
-	compile=$(for file in "$ROOT"/lib/{base,model,sched,spool,client}/*.c "$ROOT/bin/creel-cancel.c"; do
+	libraries=$(pkg-config --libs libbsd libconfuse libxxhash jansson yaml-0.1 expat)
+	compile=$(for file in "$ROOT"/lib/{base,model,sched,spool,describe,client}/*.c "$ROOT/bin/creel-cancel.c"; do
 		echo "cc $flags -c $file -o \$CREEL_NODE-\$CREEL_TASK_ID.o"
 	done | creel-submit --each-line -o /dev/null)
 	creel-submit --after-ok "$compile" -- sh -c "cc -o built ./*.o $libraries -lm"

@@ -2,6 +2,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/hostlist.h"
@@ -69,8 +70,10 @@ take_process(struct daemon *daemon, struct error *e)
 	sigfillset(&all);
 	sigdelset(&all, SIGTSTP);
 	sigprocmask(SIG_SETMASK, &all, NULL);
+	/* The C library will not reset its own two signals, which its posix_spawn leaves ignored.
+	 */
 	for (int number = 1; number < NSIG; number++)
-		signal(number, SIG_DFL);
+		syscall(SYS_rt_sigaction, number, &(struct sigaction){ 0 }, NULL, NSIG / 8);
 	sigemptyset(&heeded);
 	sigaddset(&heeded, SIGCHLD);
 	sigaddset(&heeded, SIGINT);

@@ -7,6 +7,7 @@ verify() {
 }
 
 # holds MODEL: no assertion can fail, and the search was complete.
+# shellcheck disable=SC2154 # run sets output
 holds() {
 	run -0 verify "$@"
 	contains "$output" "errors: 0"
