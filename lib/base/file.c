@@ -4,7 +4,9 @@
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
+#include <linux/fs.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -158,6 +160,18 @@ directory_make(const char *path, mode_t mode, struct error *e)
 		rc = mkdir(path, mode);
 	}
 	return rc == -1 && errno != EEXIST ? error_sys(e, "make directory %s", path) : 0;
+}
+
+void
+directory_spread(int dir, const char *name)
+{
+	int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC), flags;
+
+	if (fd != -1 && ioctl(fd, FS_IOC_GETFLAGS, &flags) == 0) {
+		flags |= FS_TOPDIR_FL;
+		ioctl(fd, FS_IOC_SETFLAGS, &flags);
+	}
+	close_quietly(fd);
 }
 
 int

@@ -3,8 +3,6 @@
  * the load that pays best, and a kind gets cheaper as it is placed, so that all run out together.
  * What a round leaves over starts the next one dearer. A failure here proves nothing.
  */
-#include <math.h>
-
 #include "sched/placer.h"
 
 enum { LOADS_PER_NODE = 2000, ROUNDS = 64, ELASTICITY = 3 };
@@ -23,6 +21,17 @@ struct auction {
 	double best_pay;
 	uint64_t loads, loads_max;
 };
+
+/* Near enough to exp(), which would have every submit load the maths library. */
+static double
+compound(double rate)
+{
+	double factor = 1 + rate / 65536;
+
+	for (int i = 0; i < 16; i++)
+		factor *= factor;
+	return factor;
+}
 
 /* Tries the ways to fill the node's room with the kinds from this one on. */
 static void
@@ -66,7 +75,7 @@ sell(struct auction *auction, uint32_t node)
 
 		if (lot->best > 0)
 			trial_pick(auction->trial, node, kind, k, lot->best);
-		lot->price *= exp(-(double)ELASTICITY * lot->best / kind->count);
+		lot->price *= compound(-(double)ELASTICITY * lot->best / kind->count);
 		lot->left -= lot->best;
 		sold += lot->best;
 	}
@@ -90,7 +99,7 @@ trial_auction(
 		left = demand->units;
 		for (uint32_t k = 0; k < demand->count; k++) {
 			auction.lots[k].left = demand->kinds[k].count;
-			auction.lots[k].price *= exp(ELASTICITY);
+			auction.lots[k].price *= compound(ELASTICITY);
 		}
 		for (uint32_t i = 0; left > 0 && i < count; i++)
 			left -= sell(&auction, nodes[i * stride % count]);

@@ -54,6 +54,8 @@ folders_make(int dir, bool shared, struct error *e)
 		if ((mkdirat(dir, folder.name, folder.mode) == -1 && errno != EEXIST) ||
 			fchmodat(dir, folder.name, folder.mode, 0) == -1)
 			return error_sys(e, "make directory %s", folder.name);
+		if (i == 0)
+			directory_spread(dir, ".");
 	}
 	/* An owner makes each bell when first listening for it; other users cannot. */
 	if (shared && bells_make(dir, e) == -1)

@@ -94,6 +94,9 @@ spool_fold(struct spool *spool, uint64_t until, struct own_append *own, struct e
 	char *text;
 	int rc = 0;
 
+	/* Only now, since a snapshot nearly always spares the work. */
+	if (spool->appends == 0)
+		spool_rewind(spool);
 	while (rc != -1 && spool->appends < until && (own == NULL || !own->found)) {
 		if ((rc = journal_read(spool->dir, &reader, spool->appends, &text, &length, e)) ==
 			0)

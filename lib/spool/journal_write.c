@@ -22,6 +22,7 @@ bucket_prepare(int spool, const char *path, struct error *e)
 		? -1
 		: directory_sync(spool, path, e);
 
+	directory_spread(spool, drafts); /* the next bucket is made there */
 	free(drafts);
 	return rc;
 }

@@ -59,7 +59,6 @@ spool_attach(struct spool *spool, struct error *e)
 	const char *path = spool->conf.spool;
 	struct stat info;
 
-	state_init(&spool->state);
 	if ((spool->dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) == -1 ||
 		fstat(spool->dir, &info) == -1)
 		(void)error_sys(e, "cannot open it");
