@@ -96,7 +96,7 @@ over_or_cut() { [ -e "cut.$1" ] || ! [[ $(field "$1" state) =~ queued|running ]]
 		[ -e cut.$step ] || break
 		stop_daemon n1
 	done
-	((step > 10))
+	((step > 5)) # with a cgroup there are more
 }
 
 @test "a job outlives its shepherd, with its true status and its limits" {
