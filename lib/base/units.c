@@ -288,14 +288,20 @@ size_rounded(uint64_t bytes)
 }
 
 struct short_text
-time_text(usec_t when)
+time_in_form(usec_t when, const char *form)
 {
 	time_t seconds = when / SECOND;
 	struct short_text out;
 	struct tm fields;
 
-	strftime(out.text, sizeof out.text, "%FT%T", localtime_r(&seconds, &fields));
+	strftime(out.text, sizeof out.text, form, localtime_r(&seconds, &fields));
 	return out;
+}
+
+struct short_text
+time_text(usec_t when)
+{
+	return time_in_form(when, "%FT%T");
 }
 
 struct short_text

@@ -37,5 +37,7 @@ struct short_text size_text(uint64_t bytes);    /* 4gb, 1536mb: exact, and parse
 struct short_text size_rounded(uint64_t bytes); /* 1.5gb */
 struct short_text time_text(usec_t when);       /* 2027-01-02T11:30:00, local */
 struct short_text signal_text(int signal);      /* TERM */
+/* Local time, in a form of strftime's that fits. */
+struct short_text time_in_form(usec_t when, const char *form);
 
 #endif

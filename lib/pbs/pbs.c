@@ -109,12 +109,7 @@ pbs_size(uint64_t bytes)
 struct short_text
 pbs_time(usec_t when)
 {
-	time_t seconds = when / SECOND;
-	struct short_text out;
-	struct tm fields;
-
-	strftime(out.text, sizeof out.text, "%a %b %e %T %Y", localtime_r(&seconds, &fields));
-	return out;
+	return time_in_form(when, "%a %b %e %T %Y");
 }
 
 struct acting {
