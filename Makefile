@@ -19,7 +19,7 @@ pkg_config = $(shell pkg-config $(1) 2>/dev/null || :)
 PACKAGE_CFLAGS := $(call pkg_config,--cflags $(PACKAGES))
 # Loading these costs a command a third of a millisecond, so their archives are linked
 # where there are any. A distribution's package sets ARCHIVES to nothing.
-ARCHIVES ?= bsd md confuse yaml xxhash jansson expat
+ARCHIVES ?= confuse yaml xxhash jansson expat bsd md
 PACKAGE_ARCHIVES := $(wildcard $(foreach l,$(ARCHIVES),\
 	$(shell $(CC) -print-file-name=lib$(l).a 2>/dev/null || :)))
 PACKAGE_LIBS := $(PACKAGE_ARCHIVES) $(call pkg_config,--libs $(PACKAGES))
@@ -28,10 +28,12 @@ PMIX_LIBS := $(call pkg_config,--libs pmix)
 
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Wall -Wextra -Ilib -I$(BUILD) \
 	$(PACKAGE_CFLAGS) -DVERSION='"$(VERSION)"' -DSYSCONFDIR='"$(SYSCONFDIR)"' $(CPPFLAGS)
-COMPILE = $(CC) $(SOURCE_FLAGS) $(WERROR) $(CFLAGS)
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WERROR) -ffunction-sections -fdata-sections $(CFLAGS)
 # With an archive and --as-needed, each program loads only the libraries that it calls.
-# With -z now, a forked shepherd does not bind their symbols again for each job.
-LINK = $(CC) $(CFLAGS) -Wl,--as-needed,-z,now $(LDFLAGS) -o $@ $^ $(PACKAGE_LIBS) $(LDLIBS) -lm
+LINK = $(CC) $(CFLAGS) -Wl,--as-needed,--gc-sections $(BINDING) $(LDFLAGS) -o $@ $^ \
+	$(PACKAGE_LIBS) $(LDLIBS) -lm
+# A shepherd's child must not bind symbols anew for each job, nor a setuid program at all late.
+$(BUILD)/bin/creel-noded $(BUILD)/bin/creel-append: BINDING = -Wl,-z,now
 
 # Whatever has "pmix" in its name is built only where libpmix is.
 optional = $(if $(PMIX_LIBS),$(1),$(foreach f,$(1),$(if $(findstring pmix,$(f)),,$(f))))

@@ -26,6 +26,7 @@ static const struct verb {
 	{ NULL, "check", "diagnose the spool and this host" },
 	{ NULL, "sched", "run the scheduler" },
 	{ NULL, "noded", "run a node's daemon" },
+	{ NULL, "hardware", "print what this host has" },
 	{ NULL, "alps-release", "release Cray ALPS reservations" },
 };
 

@@ -1,85 +1,55 @@
-#include <glob.h>
-#include <hwloc.h>
+#include <inttypes.h>
 #include <limits.h>
-#include <unistd.h>
+#include <stdio.h>
 
 #include "base/hostlist.h"
+#include "base/program.h"
 #include "base/units.h"
 #include "node/hardware.h"
 
-/* By the names of their device files: asking a vendor's library takes seconds. */
-static uint32_t
-count_gpus(void)
+#define AMOUNTS "cores: %u\nsockets: %u\nmem: %" PRIu64 "mb\ngpus: %u\n"
+#define PROCESSOR "# cpu %u is on core %u\n"
+
+void
+machine_format(struct buf *out, const struct machine *machine)
 {
-	static const char *const patterns[] = { "/dev/nvidia[0-9]*",
-		"/sys/bus/pci/drivers/amdgpu/*/drm/renderD*" };
-	size_t count = 0;
+	const struct hardware *has = &machine->hardware;
 
-	for (size_t i = 0; i < COUNT(patterns) && count == 0; i++) {
-		glob_t found = { 0 };
-
-		if (glob(patterns[i], GLOB_NOSORT, NULL, &found) == 0)
-			count = found.gl_pathc;
-		globfree(&found);
-	}
-	return MIN(count, GPUS_MAX);
+	buf_printf(out, AMOUNTS, has->cores, has->sockets, (uint64_t)(has->mem / MIB), has->gpus);
+	for (size_t i = 0; i < machine->processor_count; i++)
+		buf_printf(out, PROCESSOR, machine->processors[i].cpu, machine->processors[i].core);
 }
 
-/* hwloc's plug-ins find only devices, and loading them takes longer than all the rest. */
-static int
-init_without_plugins(hwloc_topology_t *topology)
+/* hwloc may have warnings of its own before the answer. */
+static bool
+machine_parse(struct machine *machine, const char *text)
 {
-	bool chosen = getenv("HWLOC_PLUGINS_PATH") != NULL;
-	int rc;
+	struct hardware *has = &machine->hardware;
+	struct processor next;
 
-	setenv("HWLOC_PLUGINS_PATH", "", false);
-	rc = hwloc_topology_init(topology);
-	if (!chosen)
-		unsetenv("HWLOC_PLUGINS_PATH");
-	return rc;
-}
-
-static void
-keep_usable(hwloc_topology_t topology)
-{
-	hwloc_cpuset_t usable = hwloc_bitmap_alloc();
-
-	if (hwloc_get_cpubind(topology, usable, 0) == 0)
-		hwloc_topology_restrict(topology, usable, HWLOC_RESTRICT_FLAG_ADAPT_MISC);
-	hwloc_bitmap_free(usable);
+	if ((text = strstr(text, "cores: ")) == NULL ||
+		sscanf(text, AMOUNTS, &has->cores, &has->sockets, &has->mem, &has->gpus) != 4)
+		return false;
+	has->mem *= MIB;
+	while ((text = strchr(text, '#')) != NULL &&
+		sscanf(text++, PROCESSOR, &next.cpu, &next.core) == 2)
+		*PUSH(machine->processors, machine->processor_count) = next;
+	return true;
 }
 
 int
 machine_detect(struct machine *machine, struct error *e)
 {
-	struct hardware *has = &machine->hardware;
-	hwloc_obj_t thread = NULL, socket = NULL;
-	hwloc_topology_t topology;
+	struct buf said = { 0 };
+	int status = program_ask("creel-hardware", -1, -1, environ, &said, e);
+	const char *text = buf_text(&said);
 
 	*machine = (struct machine){ 0 };
-	if (init_without_plugins(&topology) == -1)
-		return error_sys(e, "detect the hardware");
-	hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
-	if (hwloc_topology_load(topology) == -1) {
-		hwloc_topology_destroy(topology);
-		return error_sys(e, "detect the hardware");
-	}
-	keep_usable(topology);
-	while ((thread = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, thread)) != NULL) {
-		hwloc_obj_t package =
-			hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, thread);
-
-		has->sockets += has->sockets == 0 || package != socket;
-		socket = package;
-		has->cores += thread->parent->type != HWLOC_OBJ_CORE || thread->sibling_rank == 0;
-		if (hwloc_topology_is_thissystem(topology))
-			*PUSH(machine->processors, machine->processor_count) =
-				(struct processor){ thread->os_index, has->cores - 1 };
-	}
-	has->mem = hwloc_get_root_obj(topology)->total_memory / MIB * MIB;
-	has->gpus = count_gpus();
-	hwloc_topology_destroy(topology);
-	return 0;
+	if (status > 0 || (status == 0 && !machine_parse(machine, text)))
+		status = error_set(
+			e, "cannot detect the hardware: %.*s", (int)strcspn(text, "\n"), text);
+	buf_free(&said);
+	return status;
 }
 
 void

@@ -17,7 +17,9 @@ struct machine {
 	size_t processor_count; /* 0 if hwloc was told to describe another machine */
 };
 
+/* Asks creel-hardware, which prints what machine_format adds. */
 int machine_detect(struct machine *machine, struct error *e);
+void machine_format(struct buf *out, const struct machine *machine);
 void machine_free(struct machine *machine);
 /*
  * Adds the CPUs of some of a node's cores, as "0=0,8 1=1,9". A node

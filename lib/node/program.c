@@ -39,7 +39,6 @@ static int
 read_body(struct program *program, struct error *e)
 {
 	const struct logbook *book = program->book;
-	const char *folder = pool_printf(&program->pool, "bodies/%.2s", book->body);
 
 	for (int failures = 0;;) {
 		int spool = open(program->host->conf->spool, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -52,7 +51,8 @@ read_body(struct program *program, struct error *e)
 			return close(spool);
 		lasting = errno == EBADMSG || errno == EPERM || errno == EACCES || errno == ELOOP;
 		/* A listing also makes this host forget that it once found the name absent. */
-		reachable = directory_list(spool, folder, &names, &program->pool, &unlisted) == 0 ||
+		reachable = directory_list(spool, body_folder_of(book->body).text, &names,
+				    &program->pool, &unlisted) == 0 ||
 			errno == EACCES;
 		close_quietly(spool);
 		if (lasting || (reachable && ++failures == BODY_TRIES))

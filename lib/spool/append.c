@@ -1,9 +1,8 @@
 /* Adding to the journal: directly as the spool's owner, else through creel-append. */
 #include <errno.h>
-#include <spawn.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 
+#include "base/program.h"
 #include "spool/journal.h"
 #include "spool/private.h"
 
@@ -111,43 +110,12 @@ spool_append_as(struct spool *spool, const struct author *author, const struct r
 	return rc;
 }
 
-/* Runs the helper in the spool, on the given input, and collects what it prints. */
-static int
-helper_run(const struct spool *spool, char *path, int input, struct buf *said, struct error *e)
-{
-	char *arguments[] = { path, NULL }, *no_environment[] = { NULL };
-	posix_spawn_file_actions_t actions;
-	int output[2];
-	pid_t pid;
-
-	if (pipe2(output, O_CLOEXEC) == -1)
-		return error_sys(e, "make a pipe");
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_addfchdir_np(&actions, spool->dir);
-	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-	posix_spawn_file_actions_adddup2(&actions, output[1], STDOUT_FILENO);
-	posix_spawn_file_actions_adddup2(&actions, output[1], STDERR_FILENO);
-	errno = posix_spawn(&pid, path, &actions, NULL, arguments, no_environment);
-	posix_spawn_file_actions_destroy(&actions);
-	close_quietly(output[1]);
-	if (errno != 0) {
-		close_quietly(output[0]);
-		return error_sys(e, "run %s", path);
-	}
-	read_all(output[0], sizeof e->text, said);
-	close(output[0]);
-	while (waitpid(pid, NULL, 0) == -1 && errno == EINTR)
-		continue;
-	said->data[strcspn(said->data, "\n")] = '\0';
-	return 0;
-}
-
 /* The helper prints the append's id once it is durable, and otherwise why it is not. */
 static int
 helper_append(struct spool *spool, const struct buf *lines, struct token *id, struct error *e)
 {
 	int input = memfd_create("records", MFD_CLOEXEC), rc = 0;
-	struct pool pool = { 0 };
+	char *no_environment[] = { NULL };
 	struct buf said = { 0 };
 
 	for (int i = 0; rc == 0 && i < spool->unsynced_count; i++)
@@ -155,15 +123,15 @@ helper_append(struct spool *spool, const struct buf *lines, struct token *id, st
 	if (rc == -1 || input == -1 || write_all(input, lines->data, lines->length) == -1 ||
 		lseek(input, 0, SEEK_SET) == -1)
 		rc = error_sys(e, "write to the spool");
-	else if ((rc = helper_run(spool, program_path(&pool, "creel-append"), input, &said, e)) ==
-			0 &&
-		!token_valid(buf_text(&said)))
+	else if (program_ask("creel-append", spool->dir, input, no_environment, &said, e) == -1)
+		rc = -1;
+	buf_resize(&said, strcspn(buf_text(&said), "\n"));
+	if (rc == 0 && !token_valid(buf_text(&said)))
 		rc = error_set(e, "%s", said.length > 0 ? said.data : "creel-append was killed");
-	else if (rc == 0)
-		memcpy(id->text, buf_text(&said), sizeof id->text);
+	if (rc == 0)
+		memcpy(id->text, said.data, sizeof id->text);
 	close_quietly(input);
 	buf_free(&said);
-	pool_free(&pool);
 	return rc;
 }
 

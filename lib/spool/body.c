@@ -35,16 +35,30 @@ struct reader {
 	struct pool *pool;
 };
 
-struct path {
-	char text[32];
-};
-
-static struct path
-path_of(const char *token)
+struct body_path
+body_path(const char *token)
 {
-	struct path path;
+	struct body_path path;
 
-	snprintf(path.text, sizeof path.text, "bodies/%.2s/%.16s", token, token);
+	snprintf(path.text, sizeof path.text, BODIES "/%.2s/%.16s", token, token);
+	return path;
+}
+
+struct body_path
+body_folder(unsigned index)
+{
+	struct body_path path;
+
+	snprintf(path.text, sizeof path.text, BODIES "/%02x", index % BODY_FOLDERS);
+	return path;
+}
+
+struct body_path
+body_folder_of(const char *token)
+{
+	struct body_path path = body_path(token);
+
+	*strrchr(path.text, '/') = '\0';
 	return path;
 }
 
@@ -121,11 +135,10 @@ encode(struct buf *file, const struct body *body, uint64_t seed)
 static int
 store(struct spool *spool, const char *token, const struct buf *file)
 {
-	struct path folder = path_of(token);
-	int dir, fd = -1;
+	int dir = openat(spool->dir, body_folder_of(token).text,
+		O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	int fd = -1;
 
-	*strrchr(folder.text, '/') = '\0';
-	dir = openat(spool->dir, folder.text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (dir != -1)
 		fd = openat(dir, token, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd == -1 || fchmod(fd, 0600) == -1 || write_all(fd, file->data, file->length) == -1) {
@@ -151,7 +164,7 @@ body_write(struct spool *spool, const struct body *body, struct token *token, st
 	if (file.length > UINT32_MAX) {
 		rc = error_set(e, "the job's script and environment exceed the limit of 4gb");
 	} else if (store(spool, token->text, &file) == -1) {
-		rc = error_sys(e, "write %s/%s", spool->conf.spool, path_of(token->text).text);
+		rc = error_sys(e, "write %s/%s", spool->conf.spool, body_path(token->text).text);
 		body_remove(spool->dir, token->text);
 	}
 	buf_free(&file);
@@ -164,7 +177,7 @@ body_remove(int spool_dir, const char *token)
 	int saved = errno;
 
 	if (token_valid(token))
-		unlinkat(spool_dir, path_of(token).text, 0);
+		unlinkat(spool_dir, body_path(token).text, 0);
 	errno = saved;
 }
 
@@ -259,7 +272,7 @@ body_read(int spool_dir, const char *token, uid_t owner, uint32_t task, struct b
 	struct pool *pool, struct error *e)
 {
 	struct reader reader = { .seed = seed_of(token), .pool = pool };
-	struct path path = path_of(token);
+	struct body_path path = body_path(token);
 	struct stat file;
 	int rc = 0;
 

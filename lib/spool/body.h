@@ -24,6 +24,18 @@ struct body {
 	mode_t umask;
 };
 
+/* Bodies are spread over folders by the first two digits of their tokens. */
+#define BODIES "bodies"
+#define BODY_FOLDERS 256
+
+struct body_path {
+	char text[32];
+};
+
+struct body_path body_path(const char *token);
+struct body_path body_folder(unsigned index);
+struct body_path body_folder_of(const char *token);
+
 /* Writes a body under a new token. The next spool_append makes it durable first. */
 int body_write(struct spool *spool, const struct body *body, struct token *token, struct error *e);
 /*

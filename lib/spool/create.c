@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "spool/body.h"
 #include "spool/journal.h"
 #include "spool/private.h"
 
@@ -32,14 +33,14 @@ check_unused(int dir, struct error *e)
 struct spool_folder
 spool_folder(size_t index, bool shared)
 {
-	static const char *const names[] = { ".", "bells", "bodies", "locks", "nodes" };
+	static const char *const names[] = { ".", "bells", BODIES, "locks", "nodes" };
 	struct spool_folder folder = { .mode = index == 0 && !shared ? 0700 : 0755 };
 
 	if (index < COUNT(names)) {
 		snprintf(folder.name, sizeof folder.name, "%s", names[index]);
 	} else {
-		snprintf(folder.name, sizeof folder.name, "bodies/%02x",
-			(uint8_t)(index - COUNT(names)));
+		snprintf(folder.name, sizeof folder.name, "%s",
+			body_folder(index - COUNT(names)).text);
 		folder.mode = shared ? 01777 : 0700;
 	}
 	return folder;
@@ -60,7 +61,7 @@ folders_make(int dir, bool shared, struct error *e)
 	/* An owner makes each bell when first listening for it; other users cannot. */
 	if (shared && bells_make(dir, e) == -1)
 		return -1;
-	return directory_sync(dir, "bodies", e);
+	return directory_sync(dir, BODIES, e);
 }
 
 static int

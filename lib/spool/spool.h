@@ -52,7 +52,7 @@ int spool_create(const char *path, bool shared, struct error *e);
 /* The directories that it makes besides the journal, parents first. */
 #define SPOOL_FOLDERS (5 + 256)
 struct spool_folder {
-	char name[16];
+	char name[32];
 	mode_t mode;
 };
 
