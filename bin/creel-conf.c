@@ -1,4 +1,3 @@
-#include "base/choice.h"
 #include "base/people.h"
 #include "base/table.h"
 #include "cli.h"

@@ -1,4 +1,3 @@
-#include "base/choice.h"
 #include "base/table.h"
 #include "base/units.h"
 #include "cli.h"

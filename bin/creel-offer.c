@@ -1,6 +1,5 @@
 #include <inttypes.h>
 
-#include "base/choice.h"
 #include "resizing.h"
 
 enum { OPTION_JOB = OPTION_FIRST, OPTION_TIMEOUT };

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
-#include "base/choice.h"
-#include "base/file.h"
+#include "base/program.h"
+#include "base/text.h"
 #include "cli.h"
 
 static const struct verb {

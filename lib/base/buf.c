@@ -24,6 +24,14 @@ buf_resize(struct buf *buf, size_t length)
 }
 
 void
+buf_drop(struct buf *buf, size_t length)
+{
+	if (length > 0)
+		memmove(buf->data, buf->data + length, buf->length - length);
+	buf_resize(buf, buf->length - length);
+}
+
+void
 buf_add(struct buf *buf, const void *bytes, size_t length)
 {
 	char *end = buf_reserve(buf, length);

@@ -14,6 +14,7 @@ struct buf {
 /* Makes room for so many more bytes and points to it; buf_resize takes them in. */
 char *buf_reserve(struct buf *buf, size_t more) NEVER_NULL;
 void buf_resize(struct buf *buf, size_t length);
+void buf_drop(struct buf *buf, size_t length); /* from the front */
 void buf_add(struct buf *buf, const void *bytes, size_t length);
 void buf_puts(struct buf *buf, const char *text);
 void buf_putc(struct buf *buf, char byte);

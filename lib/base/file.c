@@ -1,31 +1,43 @@
-#include <bsd/stdlib.h>
 #include <dirent.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <libgen.h>
-#include <limits.h>
 #include <linux/fs.h>
+#include <stdalign.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/units.h"
 
+#define HEX_DIGITS DIGITS "abcdef"
+
+struct token
+token_of(uint64_t bits)
+{
+	struct token token = { 0 };
+
+	for (size_t i = sizeof token.text - 1; i-- > 0; bits >>= 4)
+		token.text[i] = (HEX_DIGITS)[bits & 0xf];
+	return token;
+}
+
+/* Seeding arc4random would cost a command more than its few tokens do. */
 struct token
 token_new(void)
 {
-	struct token token;
 	uint64_t bits;
 
-	arc4random_buf(&bits, sizeof bits);
-	snprintf(token.text, sizeof token.text, "%016" PRIx64, bits);
-	return token;
+	if (getrandom(&bits, sizeof bits, 0) != sizeof bits)
+		abort();
+	return token_of(bits);
 }
 
 bool
 token_valid(const char *text)
 {
-	size_t length = strspn(text, "0123456789abcdef");
+	size_t length = strspn(text, HEX_DIGITS);
 
 	return length == sizeof(struct token) - 1 && text[length] == '\0';
 }
@@ -69,6 +81,15 @@ close_quietly(int fd)
 	errno = saved;
 }
 
+static int
+read_failure(const char *name, size_t limit, struct error *e)
+{
+	if (errno == EFBIG)
+		return error_set(
+			e, "%s is larger than the limit of %s", name, size_text(limit).text);
+	return error_sys(e, "%s", name);
+}
+
 int
 file_read(int dir, const char *name, size_t limit, struct buf *out, struct error *e)
 {
@@ -76,9 +97,22 @@ file_read(int dir, const char *name, size_t limit, struct buf *out, struct error
 	int rc = fd == -1 ? -1 : read_all(fd, limit, out);
 
 	close_quietly(fd);
-	if (rc == -1 && errno == EFBIG)
-		return error_set(e, "%s: larger than the limit of %zu bytes", name, limit);
-	return rc == -1 ? error_sys(e, "%s", name) : 0;
+	return rc == -1 ? read_failure(name, limit, e) : 0;
+}
+
+const char *
+input_name(const char *path)
+{
+	return same(path, "-") ? "standard input" : path;
+}
+
+int
+input_read(const char *path, size_t limit, struct buf *out, struct error *e)
+{
+	if (!same(path, "-"))
+		return file_read(AT_FDCWD, path, limit, out, e);
+	return read_all(STDIN_FILENO, limit, out) == -1 ? read_failure(input_name(path), limit, e)
+							: 0;
 }
 
 /* A network file system can fail a rename that it made: then the old name is gone. */
@@ -126,23 +160,24 @@ directory_sync(int dir, const char *name, struct error *e)
 	return rc;
 }
 
+/* Every command lists the journal, and opendir would add three system calls to that. */
 int
 directory_list(int dir, const char *name, struct words *names, struct pool *pool, struct error *e)
 {
-	int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC), failure;
-	DIR *listing = fd == -1 ? NULL : fdopendir(fd);
-	const struct dirent *entry;
+	int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	alignas(struct dirent64) char entries[8192];
+	const struct dirent64 *entry;
+	ssize_t length = -1;
 
-	if (listing == NULL) {
-		close_quietly(fd);
-		return error_sys(e, "list %s", name);
-	}
-	for (errno = 0; (entry = readdir(listing)) != NULL; errno = 0)
-		if (!same(entry->d_name, ".") && !same(entry->d_name, ".."))
-			words_add(names, pool, pool_strdup(pool, entry->d_name));
-	failure = errno;
-	closedir(listing);
-	return (errno = failure) != 0 ? error_sys(e, "list %s", name) : 0;
+	while (fd != -1 && (length = getdents64(fd, entries, sizeof entries)) > 0)
+		for (ssize_t at = 0; at < length; at += entry->d_reclen) {
+			entry = (const struct dirent64 *)(entries + at);
+			if (!same(entry->d_name, ".") && !same(entry->d_name, ".."))
+				words_add(names, pool, pool_strdup(pool, entry->d_name));
+		}
+	close_quietly(fd);
+	/* A directory that was removed once it was open is simply empty. */
+	return length == -1 && (fd == -1 || errno != ENOENT) ? error_sys(e, "list %s", name) : 0;
 }
 
 int
@@ -199,14 +234,4 @@ tree_remove(int dir, const char *name, struct error *e)
 	if (rc == 0 && unlinkat(dir, name, AT_REMOVEDIR) == -1 && errno != ENOENT)
 		return error_sys(e, "remove %s", name);
 	return rc;
-}
-
-char *
-program_path(struct pool *pool, const char *name)
-{
-	char self[PATH_MAX] = "";
-
-	if (readlink("/proc/self/exe", self, sizeof self - 1) == -1)
-		return pool_strdup(pool, name);
-	return pool_printf(pool, "%s/%s", dirname(self), name);
 }

@@ -14,6 +14,7 @@ struct token {
 };
 
 struct token token_new(void);
+struct token token_of(uint64_t bits);
 bool token_valid(const char *text);
 
 /* These two set errno alone. read_all adds to out, and fails with EFBIG past the limit. */
@@ -24,6 +25,9 @@ void close_quietly(int fd);
 
 /* Adds the file's bytes to out. On failure errno says why, as it does for all below. */
 int file_read(int dir, const char *name, size_t limit, struct buf *out, struct error *e);
+/* The same for a file that a user names, where "-" is standard input; and its name in messages. */
+int input_read(const char *path, size_t limit, struct buf *out, struct error *e);
+const char *input_name(const char *path);
 /* Replaces the file, all or nothing. If durable, a power cut cannot undo it. */
 int file_replace(int dir, const char *name, const struct buf *bytes, mode_t mode, bool durable,
 	struct error *e);
@@ -40,8 +44,5 @@ int directory_make(const char *path, mode_t mode, struct error *e);
 void directory_spread(int dir, const char *name);
 /* Like rm -rf, also through directories that their owner made read-only. */
 int tree_remove(int dir, const char *name, struct error *e);
-
-/* The path of another of creel's programs: they are installed side by side. */
-char *program_path(struct pool *pool, const char *name);
 
 #endif

@@ -1,16 +1,26 @@
 #include <errno.h>
+#include <libgen.h>
+#include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
 #include "base/program.h"
 #include "base/units.h"
 
-int
-program_ask(const char *name, int dir, int input, char *const environment[], struct buf *said,
+char *
+program_path(struct pool *pool, const char *name)
+{
+	char self[PATH_MAX] = "";
+
+	if (readlink("/proc/self/exe", self, sizeof self - 1) == -1)
+		return pool_strdup(pool, name);
+	return pool_printf(pool, "%s/%s", dirname(self), name);
+}
+
+static int
+hear_out(char *const command[], int dir, int input, char *const environment[], struct buf *said,
 	struct error *e)
 {
-	struct pool pool = { 0 };
-	char *command[] = { program_path(&pool, name), NULL };
 	posix_spawn_file_actions_t actions;
 	int output[2] = { -1, -1 }, status = 0;
 	pid_t child = 0;
@@ -34,6 +44,41 @@ program_ask(const char *name, int dir, int input, char *const environment[], str
 	close_quietly(output[0]);
 	while (status == 0 && waitpid(child, &status, 0) == -1 && errno == EINTR)
 		continue;
+	return status;
+}
+
+int
+program_ask(const char *name, int dir, int input, char *const environment[], struct buf *said,
+	struct error *e)
+{
+	struct pool pool = { 0 };
+	int status = hear_out(
+		(char *[]){ program_path(&pool, name), NULL }, dir, input, environment, said, e);
+
 	pool_free(&pool);
 	return status;
+}
+
+int
+program_run(char *const command[], struct error *e)
+{
+	struct buf said = { 0 };
+	struct pool pool = { 0 };
+	int status = hear_out(command, -1, -1, environ, &said, e);
+
+	if (status > 0)
+		error_write(e, "", "%s",
+			said.length > 0 ? text_trimmed(&pool, said.data, "\n") : "it was killed");
+	buf_free(&said);
+	pool_free(&pool);
+	return status != 0 ? -1 : 0;
+}
+
+void
+signals_unblock(void)
+{
+	sigset_t none;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
 }

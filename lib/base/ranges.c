@@ -95,3 +95,11 @@ ranges_format(struct buf *out, const uint32_t *numbers, size_t count)
 		}
 	}
 }
+
+int
+compare_u32(const void *a, const void *b)
+{
+	uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+
+	return (x > y) - (x < y);
+}

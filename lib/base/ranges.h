@@ -24,5 +24,7 @@ int64_t ranges_position(const char *text, uint32_t number);
 uint32_t ranges_at(const char *text, uint32_t position);
 /* Adds rising numbers as ranges. */
 void ranges_format(struct buf *out, const uint32_t *numbers, size_t count);
+/* For qsort, to make them rise. */
+int compare_u32(const void *a, const void *b);
 
 #endif

@@ -1,7 +1,6 @@
 #include <ctype.h>
 #include <math.h>
 
-#include "base/choice.h"
 #include "base/hostlist.h"
 #include "base/json.h"
 #include "base/table.h"

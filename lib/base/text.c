@@ -25,6 +25,37 @@ list_has(const char *list, const char *item)
 	return false;
 }
 
+char *
+text_trimmed(struct pool *pool, const char *text, const char *characters)
+{
+	size_t length = strlen(text += strspn(text, characters));
+
+	while (length > 0 && strchr(characters, text[length - 1]) != NULL)
+		length--;
+	return pool_strndup(pool, text, length);
+}
+
+char *
+text_lower(struct pool *pool, const char *text)
+{
+	char *lower = pool_strdup(pool, text);
+
+	for (char *at = lower; *at != '\0'; at++)
+		*at = tolower((unsigned char)*at);
+	return lower;
+}
+
+char *
+text_of_file(const struct buf *bytes, const char *file, struct error *e)
+{
+	const char *text = buf_text(bytes);
+
+	if (strlen(text) == bytes->length)
+		return (char *)(text_after(text, BYTE_ORDER_MARK) ?: text);
+	error_write(e, "", "%s holds NUL bytes: save it as UTF-8, not UTF-16", file);
+	return NULL;
+}
+
 void
 words_add(struct words *words, struct pool *pool, const char *word)
 {
@@ -38,11 +69,27 @@ words_add(struct words *words, struct pool *pool, const char *word)
 	words->word[words->count++] = (char *)word;
 }
 
+void
+words_append(struct words *words, struct pool *pool, struct words more)
+{
+	for (size_t i = 0; i < more.count; i++)
+		words_add(words, pool, more.word[i]);
+}
+
+bool
+words_has(const struct words *words, const char *word)
+{
+	for (size_t i = 0; i < words->count; i++)
+		if (same(words->word[i], word))
+			return true;
+	return false;
+}
+
 struct words
 words_split(struct pool *pool, const char *text, const char *separators)
 {
 	struct words words = { pool_alloc(pool, 1, sizeof *words.word), 0 };
-	char *rest = pool_strdup(pool, text), *word;
+	char *rest = pool_strdup(pool, text ?: ""), *word;
 
 	while ((word = strsep(&rest, separators)) != NULL)
 		if (*word != '\0')
@@ -120,6 +167,26 @@ text_shell_word(struct buf *out, const char *text)
 	buf_putc(out, '\'');
 }
 
+void
+text_xml(struct buf *out, const char *text)
+{
+	for (; *text != '\0'; text++)
+		if (strchr("<>&\"", *text) != NULL)
+			buf_printf(out, "&#%d;", *text);
+		else
+			buf_putc(out, *text);
+}
+
+void
+text_labelled(struct buf *out, int column, const char *label, const char *value)
+{
+	if (empty(value))
+		return;
+	buf_printf(out, "%s:%*s", label, MAX(column - (int)strlen(label) - 1, 1), "");
+	text_printable(out, value);
+	buf_putc(out, '\n');
+}
+
 static size_t
 edit_distance(const char *a, const char *b)
 {
@@ -155,4 +222,24 @@ text_nearest(const char *typed, const char *const *choices, size_t count)
 		}
 	}
 	return nearest;
+}
+
+int
+choice_parse(const char *noun, const char *typed, const char *const *choices, size_t count,
+	struct error *e)
+{
+	struct buf list = { 0 };
+	const char *nearest;
+
+	for (size_t i = 0; i < count; i++)
+		if (strcasecmp(typed, choices[i]) == 0)
+			return i;
+	if ((nearest = text_nearest(typed, choices, count)) != NULL)
+		return error_set(
+			e, "there is no %s '%s': did you mean '%s'?", noun, typed, nearest);
+	for (size_t i = 0; i < count; i++)
+		buf_join(&list, ' ', choices[i]);
+	error_write(e, buf_text(&list), "there is no %s '%s'; choose from", noun, typed);
+	buf_free(&list);
+	return -1;
 }

@@ -1,6 +1,5 @@
 #include <fnmatch.h>
 
-#include "base/choice.h"
 #include "base/file.h"
 #include "base/people.h"
 #include "base/ranges.h"

@@ -1,7 +1,6 @@
 /* The attributes of GRAM's RSL, and the commonest of ARC's xRSL. */
 #include <inttypes.h>
 
-#include "base/choice.h"
 #include "base/units.h"
 #include "describe/context.h"
 #include "describe/jobfile_reading.h"

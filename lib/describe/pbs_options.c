@@ -81,12 +81,6 @@ read_stream(const struct reading *r, const char *option, const char *suffix)
 	return description_set(r->job, option, path, r->e);
 }
 
-static bool
-made_of(const char *text, const char *letters)
-{
-	return *text != '\0' && text[strspn(text, letters)] == '\0';
-}
-
 static int
 read_mail_points(const struct reading *r, const char *points)
 {

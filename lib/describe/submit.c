@@ -1,9 +1,7 @@
 #include <errno.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <xxhash.h>
 
-#include "base/choice.h"
+#include "base/program.h"
 #include "base/units.h"
 #include "describe/context.h"
 #include "describe/mail.h"
@@ -18,34 +16,15 @@
 #include "sched/plan.h"
 #include "spool/lease.h"
 
-/* What creel-init has to say is no part of this command's result. */
-static int
-run_init(struct error *e)
-{
-	struct pool pool = { 0 };
-	char *command[] = { program_path(&pool, "creel-init"), NULL };
-	posix_spawn_file_actions_t actions;
-	int status = 0, rc = 0;
-	pid_t child;
-
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-	if ((errno = posix_spawn(&child, *command, &actions, NULL, command, environ)) != 0)
-		rc = error_sys(e, "there is no spool yet: run %s", *command);
-	else if (waitpid(child, &status, 0) == child && status != 0)
-		rc = error_set(e, "there is no spool, and creel-init could not make one");
-	posix_spawn_file_actions_destroy(&actions);
-	pool_free(&pool);
-	return rc;
-}
-
 int
 submit_open(struct spool *spool, struct error *e)
 {
 	if (spool_open(spool, e) == 0)
 		return 0;
-	if (errno != ENOENT || run_init(e) == -1)
+	if (errno != ENOENT)
 		return -1;
+	if (program_run((char *[]){ program_path(&spool->conf.pool, "creel-init"), NULL }, e) == -1)
+		return error_wrap(e, "there is no spool, and none could be made");
 	spool_close(spool);
 	return spool_open(spool, e);
 }

@@ -1,6 +1,5 @@
 #include <ctype.h>
 
-#include "base/choice.h"
 #include "base/env.h"
 #include "base/ranges.h"
 #include "base/units.h"
@@ -194,14 +193,6 @@ read_priority(struct description *job, void *field, const char *text, struct err
 	return rc;
 }
 
-static int
-compare_indices(const void *a, const void *b)
-{
-	uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
-
-	return (x > y) - (x < y);
-}
-
 /* Rewrites ranges that overlap or are out of order. NULL for nonsense, and past the limit. */
 static const char *
 indices_sorted(struct pool *pool, const char *text)
@@ -218,7 +209,7 @@ indices_sorted(struct pool *pool, const char *text)
 		free(indices);
 		return NULL;
 	}
-	qsort(indices, count, sizeof *indices, compare_indices);
+	qsort(indices, count, sizeof *indices, compare_u32);
 	for (size_t i = 0; i < count; i++)
 		if (kept == 0 || indices[i] != indices[kept - 1])
 			indices[kept++] = indices[i];

@@ -1,4 +1,5 @@
 #include "launch/attach.h"
+#include "base/program.h"
 #include "client/wait.h"
 #include "describe/submit.h"
 #include "launch/conduct.h"

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/program.h"
 #include "base/units.h"
 #include "launch/door.h"
 #include "launch/host.h"

@@ -1,6 +1,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
+#include "base/program.h"
 #include "model/alps.h"
 #include "model/job.h"
 #include "node/cray.h"

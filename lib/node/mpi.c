@@ -1,6 +1,7 @@
 #include "node/mpi.h"
 #include "base/env.h"
 #include "base/file.h"
+#include "base/program.h"
 
 void
 mpi_forget(struct words *env)

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/env.h"
+#include "base/program.h"
 #include "node/identity.h"
 #include "node/mpi.h"
 #include "node/program.h"

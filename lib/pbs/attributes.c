@@ -1,6 +1,5 @@
 #include <stdarg.h>
 
-#include "base/choice.h"
 #include "base/json.h"
 #include "base/units.h"
 #include "describe/notes.h"

@@ -1,7 +1,6 @@
 #include <ctype.h>
 #include <search.h>
 
-#include "base/choice.h"
 #include "base/people.h"
 #include "base/units.h"
 #include "sim/account.h"

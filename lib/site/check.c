@@ -6,6 +6,7 @@
 #include <sys/statvfs.h>
 
 #include "base/hostlist.h"
+#include "base/program.h"
 #include "base/units.h"
 #include "model/alps.h"
 #include "model/job.h"

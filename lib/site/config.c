@@ -1,6 +1,4 @@
 #include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 
@@ -14,11 +12,7 @@
 static struct token
 digest(const struct buf *text)
 {
-	struct token token;
-
-	snprintf(token.text, sizeof token.text, "%016" PRIx64,
-		XXH3_64bits(text->data, text->length));
-	return token;
+	return token_of(XXH3_64bits(text->data, text->length));
 }
 
 /* The time is ctime, which also moves when an older copy is renamed into place. */

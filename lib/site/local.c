@@ -2,6 +2,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
+#include "base/program.h"
 #include "base/units.h"
 #include "site/local.h"
 #include "spool/lease.h"

@@ -1,11 +1,10 @@
 #include <errno.h>
 #include <grp.h>
 #include <pwd.h>
-#include <spawn.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <sys/wait.h>
 
+#include "base/program.h"
 #include "site/setup.h"
 
 /* On a second host, the account must get the number that it has on the first. */
@@ -13,20 +12,16 @@ static int
 account_make(const char *name, const char *spool, struct pool *pool, struct error *e)
 {
 	struct words argv = words_split(pool,
-		"useradd --system --user-group --home-dir /nonexistent --shell /usr/sbin/nologin",
+		"/usr/sbin/useradd --system --user-group --home-dir /nonexistent --shell /usr/sbin/nologin",
 		" ");
 	struct stat journal;
-	int status;
-	pid_t child;
 
 	if (stat(pool_printf(pool, "%s/journal", spool), &journal) == 0)
 		words_add(&argv, pool, pool_printf(pool, "--uid=%u", journal.st_uid));
 	words_add(&argv, pool, "--");
 	words_add(&argv, pool, name);
-	if ((errno = posix_spawn(&child, "/usr/sbin/useradd", NULL, NULL, argv.word, environ)) != 0)
-		return error_sys(e, "there is no account '%s', and useradd cannot be run", name);
-	if (waitpid(child, &status, 0) == -1 || status != 0)
-		return error_set(e, "useradd could not make the account '%s'", name);
+	if (program_run(argv.word, e) == -1)
+		return error_wrap(e, "the account '%s' could not be made", name);
 	return 0;
 }
 
