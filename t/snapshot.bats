@@ -27,6 +27,20 @@ waiting() { creel-stat -H -o id --state queued,held; }
 	snapshot_is_true
 }
 
+@test "a head that a power cut tore is passed over" {
+	for _ in {1..70}; do creel-submit --hold -- true; done >/dev/null
+	before=$(waiting)
+	head=$(find "$CREEL_SPOOL/cache" -type f ! -name '*.*')
+	# The three headers stay sound, and every page behind them is lost.
+	size=$(stat -c %s "$head")
+	truncate -s 12K "$head" && truncate -s "$size" "$head"
+	equal "$(waiting)" "$before"
+	base=$(layers)
+	for _ in {1..40}; do creel-submit --hold -- true; done >/dev/null
+	contains "$(layers)" "$base"
+	snapshot_is_true
+}
+
 @test "submits that meet a forget each get their own id" {
 	last=$(creel-submit --hold -- true)
 	creel-conf set history.keep 15d

@@ -1,4 +1,3 @@
-#include <fnmatch.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -52,12 +51,23 @@ const struct setting_rule setting_rules[] = {
 	{ 0 },
 };
 
+/* Every fold asks this, and fnmatch would take a third of a submit's instructions. */
+static bool
+matches(const char *pattern, const char *key)
+{
+	while (*pattern == *key && *pattern != '*' && *key != '\0')
+		pattern++, key++;
+	if (*pattern != '*')
+		return *pattern == *key;
+	return strlen(key) >= strlen(++pattern) &&
+		same(key + strlen(key) - strlen(pattern), pattern);
+}
+
 const struct setting_rule *
 setting_rule(const char *key)
 {
 	for (const struct setting_rule *rule = setting_rules; rule->pattern != NULL; rule++)
-		if (strchr(rule->pattern, '*') ? fnmatch(rule->pattern, key, 0) == 0
-					       : same(rule->pattern, key))
+		if (matches(rule->pattern, key))
 			return rule;
 	return NULL;
 }

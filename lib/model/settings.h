@@ -24,7 +24,7 @@ enum setting_kind {
 };
 
 struct setting_rule {
-	const char *pattern; /* for fnmatch */
+	const char *pattern; /* with at most one *, for any text */
 	enum setting_kind kind;
 	const char *fallback; /* canonical; NULL for none */
 	enum role setter;     /* who may creel-conf set it */

@@ -3,16 +3,22 @@
 #include "base/mem.h"
 #include "model/store.h"
 
+static size_t
+words_for(size_t bytes)
+{
+	return howmany(bytes, 64 * STORE_PAGE);
+}
+
 static void
 grow(struct store *store, size_t needed)
 {
-	size_t capacity = roundup(MAX(needed, store->capacity * 2), STORE_PAGE);
-	bool *changed = xcalloc(capacity / STORE_PAGE, sizeof *changed);
+	size_t capacity = roundup(MAX(needed, store->capacity * 2), STORE_GRAIN * STORE_PAGE);
+	uint64_t *changed = xcalloc(words_for(capacity), sizeof *changed);
 	char *bytes = xcalloc(capacity, 1);
 
 	if (store->size > 0) {
 		memcpy(bytes, store->bytes, store->size);
-		memcpy(changed, store->changed, store->capacity / STORE_PAGE * sizeof *changed);
+		memcpy(changed, store->changed, words_for(store->capacity) * sizeof *changed);
 	}
 	if (!store->borrowed)
 		free(store->bytes);
@@ -40,8 +46,17 @@ store_edit(struct store *store, const void *bytes, size_t length)
 	size_t start = (const char *)bytes - store->bytes;
 
 	for (size_t page = start / STORE_PAGE; page * STORE_PAGE < start + length; page++)
-		store->changed[page] = true;
+		store->changed[page / 64] |= (uint64_t)1 << page % 64;
 	return store->bytes + start;
+}
+
+size_t
+store_next_changed(const struct store *store, size_t page)
+{
+	for (; page / 64 < words_for(store->size); page += 64 - page % 64)
+		if (store->changed[page / 64] >> page % 64 != 0)
+			return page + __builtin_ctzll(store->changed[page / 64] >> page % 64);
+	return SIZE_MAX;
 }
 
 void
@@ -49,7 +64,7 @@ store_borrow(struct store *store, char *bytes, size_t size, size_t capacity)
 {
 	store_free(store);
 	*store = (struct store){ bytes, size, capacity, true,
-		xcalloc(capacity / STORE_PAGE, sizeof(bool)) };
+		xcalloc(words_for(capacity), sizeof *store->changed) };
 }
 
 void

@@ -6,16 +6,16 @@
 #ifndef CREEL_SPOOL_LAYER_H
 #define CREEL_SPOOL_LAYER_H
 
-#include <sys/types.h>
+#include <sys/uio.h>
 
 #include "model/state.h"
 
-/* Below the head, patches are whole multiples of so many pages, which any system can map. */
-enum { LAYER_GRAIN = 16, LAYER_PATCHES_MAX = 80 };
+/* Every command copies the whole head, but each time that it overflows costs a middle. */
+enum { HEAD_PAGES = 80 };
 
 enum level { LEVEL_BASE, LEVEL_MIDDLE, LEVEL_HEAD, LEVELS };
 
-/* A run of one store's pages. */
+/* A run of one store's pages: below the head, whole grains. */
 struct patch {
 	uint32_t store, first, count;
 };
@@ -23,7 +23,7 @@ struct patch {
 /* Its file has the patches' pages, one after another. */
 struct layer {
 	uint32_t count, pages;
-	struct patch patches[LAYER_PATCHES_MAX];
+	struct patch patches[HEAD_PAGES];
 };
 
 struct layers {
@@ -40,9 +40,12 @@ enum level layers_plan(struct layers *layers, struct state *state, bool based);
 /* Notes its pages as changed. */
 void layer_mark(const struct layer *layer, struct state *state);
 
-/* Its pages start at the offset. These set errno alone. */
-bool layer_map(const struct layer *layer, struct state *state, int fd, off_t offset);
-bool layer_read(const struct layer *layer, struct state *state, int fd, off_t offset);
-bool layer_write(const struct layer *layer, const struct state *state, int fd, off_t offset);
+uint64_t layer_checksum(const struct layer *layer, const struct state *state);
+
+/* These set errno alone. A head is copied, by preadv or pwritev; the others are mapped. */
+bool layer_copy(const struct layer *layer, const struct state *state, int fd, off_t offset,
+	ssize_t (*copy)(int, const struct iovec *, int, off_t));
+bool layer_map(const struct layer *layer, struct state *state, int fd);
+bool layer_write(const struct layer *layer, const struct state *state, int fd);
 
 #endif

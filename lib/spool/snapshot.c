@@ -2,6 +2,10 @@
  * The state as a memory image, which a command maps rather than reads. It is a head, with the
  * pages that have changed of late, laid over the files that layer.h describes. So opening the
  * spool, and saving it, cost what has changed, and not what is kept.
+ *
+ * The head's file has three slots. The first is written with the file, and synced. On a local
+ * disk the other two are then overwritten in turn, with no sync: a reader takes the newest slot
+ * whose checksums hold, so a writer at work, a crash or a power cut only makes it fold more.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -10,7 +14,6 @@
 #include <xxhash.h>
 
 #include "layout.h"
-#include "spool/journal.h"
 #include "spool/layer.h"
 #include "spool/private.h"
 
@@ -18,19 +21,31 @@
 /* Other hosts may have a replaced layer mapped; see REMAP_AFTER. */
 #define REMOTE_KEEP (10 * MINUTE)
 
-enum { HEADROOM = 4 * LAYER_GRAIN * STORE_PAGE };
+#define HEADROOM (4 * STORE_GRAIN * STORE_PAGE)
 
-/* The head's pages follow it. */
+enum { SLOTS = 3 };
+
 struct header {
 	uint64_t checksum; /* of the rest */
+	uint64_t pages_checksum;
 	struct token spool, files[LEVEL_HEAD];
-	uint64_t appends;
+	uint64_t appends; /* 0 in a slot that is empty or unsound */
 	struct root root;
 	uint64_t sizes[STORES];
 	struct layers layers;
 };
 
-#define HEADER_BYTES roundup(sizeof(struct header), STORE_PAGE)
+/* The file starts with each slot's header, and then has room for each one's pages. */
+struct head {
+	int fd;
+	struct header slots[SLOTS];
+};
+
+static off_t
+slot_offset(ptrdiff_t slot)
+{
+	return roundup(SLOTS * sizeof(struct header), STORE_PAGE) + slot * HEAD_PAGES * STORE_PAGE;
+}
 
 struct layer_path {
 	char text[64];
@@ -61,31 +76,33 @@ footing(const struct header *header)
 static uint64_t
 header_checksum(const struct header *header)
 {
-	return XXH64(&header->spool, sizeof *header - offsetof(struct header, spool), 0);
+	return XXH3_64bits(&header->pages_checksum, sizeof *header - sizeof header->checksum);
 }
 
-static bool
-holds(int fd, uint64_t before, const struct layer *layer)
+/* Returns the newest header with from least to most appends, or NULL. */
+static struct header *
+slot_newest(struct head *head, uint64_t least, uint64_t most)
 {
-	struct stat info;
+	struct header *newest = NULL;
 
-	return fstat(fd, &info) == 0 &&
-		(uint64_t)info.st_size == before + (uint64_t)layer->pages * STORE_PAGE;
+	for (struct header *slot = head->slots; slot < head->slots + SLOTS; slot++)
+		if (slot->appends >= MAX(least, 1) && slot->appends <= most &&
+			(newest == NULL || slot->appends > newest->appends))
+			newest = slot;
+	return newest;
 }
 
-/* Returns the head file, open, or -1 if there is no sound one. */
-static int
-header_read(const struct spool *spool, struct header *header)
+/* The caller closes head->fd, which may be -1. */
+static void
+head_open(const struct spool *spool, struct head *head, int mode)
 {
-	int fd = openat(spool->dir, HEAD_PATH, O_RDONLY | O_CLOEXEC);
+	bool whole = (head->fd = openat(spool->dir, HEAD_PATH, mode | O_CLOEXEC)) != -1 &&
+		read(head->fd, head->slots, sizeof head->slots) == sizeof head->slots;
 
-	if (fd != -1 && read(fd, header, sizeof *header) == sizeof *header &&
-		header->checksum == header_checksum(header) &&
-		same(header->spool.text, spool->id.text) &&
-		holds(fd, HEADER_BYTES, &header->layers.at[LEVEL_HEAD]))
-		return fd;
-	close_quietly(fd);
-	return -1;
+	for (struct header *slot = head->slots; slot < head->slots + SLOTS; slot++)
+		if (!whole || slot->checksum != header_checksum(slot) ||
+			!same(slot->spool.text, spool->id.text))
+			slot->appends = 0;
 }
 
 /* Whether the files under the head are whole. Given a state, it maps them too. */
@@ -99,9 +116,11 @@ files_open(const struct spool *spool, const struct header *header, struct state 
 		const struct layer *layer = &header->layers.at[level];
 		int fd = openat(
 			spool->dir, layer_path(header->files[level]).text, O_RDONLY | O_CLOEXEC);
+		struct stat info;
 
-		whole = fd != -1 && holds(fd, 0, layer) &&
-			(state == NULL || layer_map(layer, state, fd, 0));
+		whole = fd != -1 && fstat(fd, &info) == 0 &&
+			(uint64_t)info.st_size == layer->pages * STORE_PAGE &&
+			(state == NULL || layer_map(layer, state, fd));
 		close_quietly(fd);
 	}
 	return whole;
@@ -110,16 +129,13 @@ files_open(const struct spool *spool, const struct header *header, struct state 
 static size_t
 capacity_for(uint64_t size)
 {
-	return roundup(size + size / 4, LAYER_GRAIN * STORE_PAGE) + HEADROOM;
+	return roundup(size + size / 4, STORE_GRAIN * STORE_PAGE) + HEADROOM;
 }
 
 static bool
-image_map(struct spool *spool, const struct header *header, int head)
+image_map(struct spool *spool, const struct head *head, const struct header *header)
 {
 	const struct layer *recent = &header->layers.at[LEVEL_HEAD];
-	/* A head is soon replaced, and a mapping of a file that another host removed would fault.
-	 */
-	bool copy = spool->remote || getpagesize() != STORE_PAGE;
 	struct state state = { .root = header->root };
 	size_t length = 0;
 	char *mapping;
@@ -134,7 +150,8 @@ image_map(struct spool *spool, const struct header *header, int head)
 		store_borrow(&state.stores[i], mapping + at, header->sizes[i],
 			capacity_for(header->sizes[i]));
 	if (!files_open(spool, header, &state) ||
-		!(copy ? layer_read : layer_map)(recent, &state, head, HEADER_BYTES)) {
+		!layer_copy(recent, &state, head->fd, slot_offset(header - head->slots), preadv) ||
+		layer_checksum(recent, &state) != header->pages_checksum) {
 		state_free(&state);
 		munmap(mapping, length);
 		return false;
@@ -151,56 +168,79 @@ image_map(struct spool *spool, const struct header *header, int head)
 bool
 snapshot_load(struct spool *spool, uint64_t least, uint64_t most)
 {
-	struct header header;
-	bool loaded = false;
+	bool loaded = false, wanted = true;
+	struct header *header;
+	struct head head;
 
 	/* A layer can be replaced between reading the head and opening it. */
-	for (int tries = 0, head;
-		!loaded && tries < 3 && (head = header_read(spool, &header)) != -1; tries++) {
-		bool wanted = header.appends >= least && header.appends <= most;
-
-		loaded = wanted && image_map(spool, &header, head);
-		close(head);
-		if (!wanted)
-			break;
+	for (int tries = 0; !loaded && wanted && tries < 3; tries++) {
+		head_open(spool, &head, O_RDONLY);
+		wanted = slot_newest(&head, least, most) != NULL;
+		while (!loaded && (header = slot_newest(&head, least, most)) != NULL) {
+			loaded = image_map(spool, &head, header);
+			header->appends = 0;
+		}
+		close_quietly(head.fd);
 	}
 	spool->snapshot.loaded = clock_steady();
 	return loaded;
 }
 
-/* Reads the newest header, if the files that it builds on are there too. */
-static bool
-header_usable(const struct spool *spool, struct header *header)
+/* The newest header, if the files that it builds on are there too; else NULL. */
+static const struct header *
+header_usable(const struct spool *spool, struct head *head)
 {
-	int head = header_read(spool, header);
+	const struct header *header = slot_newest(head, 0, UINT64_MAX);
 
-	close_quietly(head);
-	return head != -1 && files_open(spool, header, NULL);
+	return header != NULL && files_open(spool, header, NULL) ? header : NULL;
+}
+
+static bool
+is_footing(const struct spool *spool, const struct header *header)
+{
+	return same(footing(header).text, spool->snapshot.base.text);
 }
 
 bool
 snapshot_peek(struct spool *spool)
 {
-	struct header header;
-	bool usable = header_usable(spool, &header);
+	const struct header *header;
+	struct head head;
 
-	spool->snapshot.appends = usable ? header.appends : 0;
-	spool->snapshot.records = usable ? header.root.records : 0;
-	return !usable || same(footing(&header).text, spool->snapshot.base.text);
+	head_open(spool, &head, O_RDONLY);
+	close_quietly(head.fd);
+	header = header_usable(spool, &head);
+	spool->snapshot.appends = header != NULL ? header->appends : 0;
+	spool->snapshot.records = header != NULL ? header->root.records : 0;
+	return header == NULL || is_footing(spool, header);
 }
 
-/* Makes a durable file of the layer, after a header if there is one. */
+/* The header goes last, so that a reader seldom copies pages in vain. */
+static bool
+slot_write(const struct state *state, struct header *header, int fd, int slot)
+{
+	const struct layer *recent = &header->layers.at[LEVEL_HEAD];
+
+	header->pages_checksum = layer_checksum(recent, state);
+	header->checksum = header_checksum(header);
+	return layer_copy(recent, state, fd, slot_offset(slot), pwritev) &&
+		pwrite(fd, header, sizeof *header, slot * sizeof *header) == sizeof *header;
+}
+
+/* Makes a durable file of one level. */
 static int
-file_write(const struct spool *spool, struct token file, const struct layer *layer,
-	const struct header *header, struct error *e)
+file_write(const struct spool *spool, struct token file, struct header *header, enum level level,
+	struct error *e)
 {
 	struct layer_path path = layer_path(file);
 	int fd = openat(spool->dir, path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
 	int rc = 0;
 
 	if (fd == -1 || fchmod(fd, 0644) == -1 ||
-		(header != NULL && write_all(fd, header, sizeof *header) == -1) ||
-		!layer_write(layer, &spool->state, fd, header != NULL ? HEADER_BYTES : 0) ||
+		!(level == LEVEL_HEAD
+				? ftruncate(fd, slot_offset(0)) == 0 &&
+					slot_write(&spool->state, header, fd, 0)
+				: layer_write(&header->layers.at[level], &spool->state, fd)) ||
 		fsync(fd) == -1) {
 		rc = error_sys(e, "write %s", path.text);
 		unlinkat(spool->dir, path.text, 0);
@@ -211,12 +251,11 @@ file_write(const struct spool *spool, struct token file, const struct layer *lay
 
 /* The directory is not synced: if a power cut brings the old head back, it is only stale. */
 static int
-head_write(const struct spool *spool, struct header *header, struct error *e)
+head_replace(const struct spool *spool, struct header *header, struct error *e)
 {
 	struct token draft = token_new();
 
-	header->checksum = header_checksum(header);
-	if (file_write(spool, draft, &header->layers.at[LEVEL_HEAD], header, e) == -1)
+	if (file_write(spool, draft, header, LEVEL_HEAD, e) == -1)
 		return -1;
 	if (renameat(spool->dir, layer_path(draft).text, spool->dir, HEAD_PATH) == -1)
 		return error_sys(e, "replace " HEAD_PATH);
@@ -257,40 +296,55 @@ footing_write(struct spool *spool, struct header *header, enum level level, stru
 		header->files[old] = (struct token){ "" };
 	}
 	header->files[level] = token_new();
-	if (file_write(spool, header->files[level], &header->layers.at[level], NULL, e) == -1 ||
-		head_write(spool, header, e) == -1 || directory_sync(spool->dir, "cache", e) == -1)
+	if (file_write(spool, header->files[level], header, level, e) == -1 ||
+		head_replace(spool, header, e) == -1 ||
+		directory_sync(spool->dir, "cache", e) == -1)
 		return -1;
 	cache_sweep(spool, header);
 	snapshot_load(spool, spool->appends, spool->appends);
 	return 0;
 }
 
-int
-snapshot_save(struct spool *spool, struct error *e)
+static int
+save(struct spool *spool, struct head *head, struct error *e)
 {
-	struct header header;
-	bool based = header_usable(spool, &header) &&
-		same(footing(&header).text, spool->snapshot.base.text);
+	const struct header *old = header_usable(spool, head);
+	bool based = old != NULL && is_footing(spool, old);
+	struct header header = based ? *old : (struct header){ .spool = spool->id };
+	int older = head->slots[1].appends <= head->slots[2].appends ? 1 : 2;
 	enum level level;
 
-	/* A snapshot must never outlast a power cut that its last append does not. */
-	if (journal_sync(spool->dir, spool->appends - 1, e) == -1)
-		return -1;
-	if (!based) {
-		memset(&header, 0, sizeof header);
-		if (mkdirat(spool->dir, "cache", 0755) == 0 &&
-			fchmodat(spool->dir, "cache", 0755, 0) == -1)
-			return error_sys(e, "make directory cache");
-	}
-	header.spool = spool->id;
+	if (!based && mkdirat(spool->dir, "cache", 0755) == 0 &&
+		fchmodat(spool->dir, "cache", 0755, 0) == -1)
+		return error_sys(e, "make directory cache");
 	header.appends = spool->appends;
 	header.root = spool->state.root;
 	for (size_t i = 0; i < STORES; i++) {
-		based &= spool->state.stores[i].size >=
-			header.sizes[i]; /* else jobs were forgotten */
+		/* A store shrinks only when jobs are forgotten, which leaves no page as it was. */
+		based &= spool->state.stores[i].size >= header.sizes[i];
 		header.sizes[i] = spool->state.stores[i].size;
 	}
-	level = layers_plan(&header.layers, &spool->state, based);
-	return level == LEVEL_HEAD ? head_write(spool, &header, e)
-				   : footing_write(spool, &header, level, e);
+	if ((level = layers_plan(&header.layers, &spool->state, based)) != LEVEL_HEAD)
+		return footing_write(spool, &header, level, e);
+	/* On a network, a host that died while writing to a file can hold up its readers. */
+	if (spool->remote)
+		return head_replace(spool, &header, e);
+	return slot_write(&spool->state, &header, head->fd, older)
+		? 0
+		: error_sys(e, "write " HEAD_PATH);
+}
+
+int
+snapshot_save(struct spool *spool, struct error *e)
+{
+	struct head head;
+	int rc;
+
+	/* A snapshot must never outlast a power cut that its last append does not. */
+	if (spool_make_durable(spool, e) == -1)
+		return -1;
+	head_open(spool, &head, spool->remote ? O_RDONLY : O_RDWR);
+	rc = save(spool, &head, e);
+	close_quietly(head.fd);
+	return rc;
 }
