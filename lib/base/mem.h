@@ -24,6 +24,11 @@ char *xasprintf(const char *format, ...) PRINTF_LIKE(1) NEVER_NULL;
 #define PUSH(items, count) \
 	((items) = array_extend(items, count, sizeof *(items)), &(items)[(count)++])
 void *array_extend(void *items, size_t count, size_t size) NEVER_NULL;
+/* Makes room for so many items, in an array that is used again and so keeps its capacity. */
+#define RESERVE(items, capacity, count) \
+	((count) > (capacity) ? (void)((items) = xreallocarray(items, \
+					       (capacity) = 2 * (size_t)(count), sizeof *(items))) \
+			      : (void)0)
 
 /* Owns many small allocations, to be freed together. Starts as { 0 }. */
 struct pool {

@@ -10,9 +10,11 @@ struct holder {
 static uint32_t
 seats_for(const struct trial *trial, uint32_t node, uint32_t cores)
 {
-	return topology_room(&trial->shape->request.topology,
-		&state_node(trial->placer->state, node)->has, &trial->view->nodes[node].cores,
-		cores);
+	const struct topology *topology = &trial->shape->request.topology;
+	struct vacancy vacancy = view_vacancy(trial->view, node);
+
+	return topology_room(
+		topology, &state_node(trial->placer->state, node)->has, &vacancy.cores, cores);
 }
 
 bool
@@ -26,7 +28,7 @@ trial_room(const struct trial *trial, uint32_t node, struct amounts *room)
 	row = state_node(trial->placer->state, node);
 	if (trial->until > 0 && row->drained && row->drain_at < trial->until)
 		return false;
-	*room = trial->view->nodes[node].free;
+	view_amounts(trial->view, node, room);
 	if (request->exclusive && room->of[CORES] < row->has.cores)
 		return false;
 	room->of[CHUNKS] = trial->scatter ? 1 : UNBOUNDED;
@@ -123,15 +125,16 @@ void
 trial_pick(
 	struct trial *trial, uint32_t node, const struct kind *kind, uint32_t order, uint32_t count)
 {
-	struct pick *pick = trial->placer->site.picks + trial->picked;
+	struct placer *placer = trial->placer;
+	struct pick *pick;
 
-	if (trial->picked > 0 && pick[-1].node == node)
-		pick--;
-	else
-		trial->placer->site.picks[trial->picked++] =
-			(struct pick){ .node = node, .order = order };
+	if (trial->picked == 0 || placer->picks[trial->picked - 1].node != node) {
+		RESERVE(placer->picks, placer->pick_capacity, trial->picked + 1);
+		placer->picks[trial->picked++] = (struct pick){ .node = node, .order = order };
+	}
+	pick = &placer->picks[trial->picked - 1];
 	pick->order = MIN(pick->order, order);
-	for (uint32_t i = 0; i < trial->placer->site.amount_count; i++)
+	for (uint32_t i = 0; i < placer->site.amount_count; i++)
 		pick->taken.of[i] += kind->each.of[i] * count;
 }
 

@@ -131,12 +131,12 @@ static void
 share_make(const struct trial *trial, const struct pick *pick, struct share *share)
 {
 	const struct request *request = &trial->shape->request;
-	const struct vacancy *vacancy = &trial->view->nodes[pick->node];
+	struct vacancy vacancy = view_vacancy(trial->view, pick->node);
 	const int64_t *taken = pick->taken.of;
-	uint64_t gpus = vacancy->gpus;
+	uint64_t gpus = vacancy.gpus;
 
 	*share = (struct share){ .node = pick->node,
-		.cores = request->exclusive ? vacancy->free.of[CORES] : taken[CORES],
+		.cores = request->exclusive ? vacancy.free.of[CORES] : taken[CORES],
 		.ranks = taken[RANKS],
 		.mem = taken[MEM],
 		.exclusive = request->exclusive };
@@ -144,24 +144,26 @@ share_make(const struct trial *trial, const struct pick *pick, struct share *sha
 		share->resources[i - FIRST_RESOURCE] = taken[i];
 	for (int64_t left = request->exclusive ? GPUS_MAX : taken[GPUS]; left > 0; left--)
 		gpus &= gpus - 1;
-	share->gpus = vacancy->gpus & ~gpus;
+	share->gpus = vacancy.gpus & ~gpus;
 	topology_choose(&request->topology, &state_node(trial->placer->state, pick->node)->has,
-		&vacancy->cores, share);
+		&vacancy.cores, share);
 }
 
 /* Shares follow the order of the terms, so that ranks do, and the script runs on the first. */
 static void
 placement_make(const struct trial *trial, struct placement *placement)
 {
-	const struct site_memory *site = &trial->placer->site;
+	struct placer *placer = trial->placer;
 
-	*placement = (struct placement){ .shares = site->shares,
-		.pset = buf_text(&trial->placer->pset) };
+	RESERVE(placer->shares, placer->share_capacity, trial->picked);
+	*placement =
+		(struct placement){ .shares = placer->shares, .pset = buf_text(&placer->pset) };
 	for (uint32_t order = 0; placement->count < trial->picked; order++)
 		for (uint32_t i = 0; i < trial->picked; i++)
-			if (site->picks[i].order == order) {
-				share_make(trial, &site->picks[i], &site->shares[placement->count]);
-				placement->cores += site->shares[placement->count++].cores;
+			if (placer->picks[i].order == order) {
+				share_make(trial, &placer->picks[i],
+					&placer->shares[placement->count]);
+				placement->cores += placer->shares[placement->count++].cores;
 			}
 }
 

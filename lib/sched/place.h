@@ -29,7 +29,8 @@ uint32_t shape_number(const struct shape *shape);
 /* For each node, whether the queue may use it. */
 const bool *queue_nodes(struct placer *placer, const char *queue) NEVER_NULL;
 
-/* A view belongs to its placer, which frees it. Each of the next three resets it. */
+/* A view belongs to its placer, which frees it. Each of the next three resets it, as must
+ * be done after each change to the state. */
 struct view *view_new(struct placer *placer) NEVER_NULL;
 void view_now(struct view *view, usec_t now); /* nodes that are not open are closed */
 void view_idle(struct view *view);            /* every configured node, open and empty */
@@ -38,8 +39,8 @@ void view_copy(struct view *view, const struct view *from);
 void view_take(struct view *view, const struct share *share);
 void view_give(struct view *view, const struct share *share);
 void view_close(struct view *view, uint32_t node);
-/* Leaves on each node only the amounts that are free in the other view too. */
-void view_limit(struct view *view, const struct view *other);
+/* Leaves on the node only the amounts that are free in the other view too. */
+void view_limit(struct view *view, const struct view *other, uint32_t node);
 /* On all open nodes. */
 uint64_t view_free_cores(const struct view *view);
 

@@ -185,7 +185,8 @@ say_closed(const struct failure *failure)
 		closed += !node->up ||
 			(node->drained &&
 				(node->drain_at < failure->trial->until ||
-					failure->trial->view->nodes[failure->nodes[i]].locks > 0));
+					view_vacancy(failure->trial->view, failure->nodes[i])
+							.locks > 0));
 	}
 	if (closed > 0)
 		buf_printf(failure->why, " (%u node%s down or drained)", closed,
@@ -242,6 +243,21 @@ nearest_set(struct trial *trial)
 	return nearest;
 }
 
+/* Whether the job's sets are beside the point, so that all of the queue's nodes are spoken of. */
+static bool
+lacks_everywhere(struct trial *trial, struct shape *shape, bool idle)
+{
+	const struct pset *all = shape->all;
+
+	if (shape_spans(trial->placer, shape))
+		return !trial_attempt(trial, all->nodes, all->count);
+	for (const struct kind *kind = trial->demand.kinds;
+		idle && kind < trial->demand.kinds + trial->demand.count; kind++)
+		if (trial_kind_capacity(trial, kind, all->nodes, all->count) == 0)
+			return true;
+	return false;
+}
+
 static void
 explain_start(struct trial *trial, struct shape *shape, struct buf *why)
 {
@@ -251,9 +267,7 @@ explain_start(struct trial *trial, struct shape *shape, struct buf *why)
 	struct trial plain = *trial;
 
 	plain.within = NULL;
-	if (*keys == '\0' ||
-		((idle || shape_spans(trial->placer, shape)) &&
-			!trial_attempt(trial, all->nodes, all->count))) {
+	if (*keys == '\0' || lacks_everywhere(trial, shape, idle)) {
 		if (*keys == '\0' && idle)
 			trial_attempt(trial, all->nodes, all->count);
 		say_shortfall(trial, all->nodes, all->count, why);

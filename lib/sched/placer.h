@@ -24,6 +24,7 @@ struct summary {
 	bool loose; /* most may be too high */
 };
 
+/* What is free on one node. */
 struct vacancy {
 	struct amounts free;
 	int32_t locks; /* being closed is one, and each exclusive share another */
@@ -31,10 +32,15 @@ struct vacancy {
 	struct coreset cores;
 };
 
+/* It holds only what differs from the state's rows, so it is cheap to make and to copy. */
 struct view {
 	struct placer *placer;
-	struct vacancy *nodes;
+	bool idle;
+	usec_t now;       /* unless it is idle */
 	uint32_t *usable; /* cores, for each node: a small array is quick to scan */
+	uint32_t *change; /* for each node, its position in changed, from 1; or 0 */
+	struct vacancy *changed;
+	size_t changed_count, changed_capacity;
 	uint32_t node_count;
 	uint64_t free_cores;
 	struct summary *summaries; /* by number of set, made when first asked for */
@@ -136,7 +142,11 @@ struct known_shape {
 struct placer {
 	const struct state *state;
 	struct view *views, *idle;
+	/* The latest answer. */
 	struct buf pset;
+	struct pick *picks;
+	struct share *shares;
+	size_t pick_capacity, share_capacity;
 
 	/* The rest is forgotten when the site changes. */
 	struct site_memory {
@@ -151,9 +161,7 @@ struct placer {
 		struct filter *filters;
 		struct known_shape *shapes; /* an open hash table */
 		uint32_t shape_count, shape_slots;
-		struct pick *picks; /* these three have room for every node */
-		struct share *shares;
-		uint32_t *nodes;
+		uint32_t *nodes; /* room for a list of them */
 	} site;
 };
 
@@ -161,6 +169,9 @@ struct placer {
 struct queue_site *queue_site(struct placer *placer, const char *queue) NEVER_NULL;
 
 /* view.c */
+struct vacancy view_vacancy(const struct view *view, uint32_t node);
+/* The same as its member free, but quicker. */
+void view_amounts(const struct view *view, uint32_t node, struct amounts *free);
 const struct summary *view_summary(const struct view *view, const struct pset *set);
 bool view_may_hold(const struct view *view, const struct pset *set, const struct summary *floor);
 /* After view_may_hold was too hopeful, so that it is less so next time. */

@@ -7,10 +7,10 @@
 /* A watching scheduler meets ever more shapes, so past this many it starts afresh. */
 enum { SHAPES_KEPT = 250000 };
 
-/* One node's place in one set. */
-struct entry {
+/* Neighbouring nodes that are in one set. Most are declared many at a time, and alike. */
+struct stretch {
 	const char *key, *value;
-	uint32_t node;
+	uint32_t first, end;
 	bool has_gpus;
 };
 
@@ -20,8 +20,7 @@ site_forget(struct site_memory *site)
 	pool_free(&site->pool);
 	free(site->sets);
 	free(site->shapes);
-	free(site->picks);
-	free(site->shares);
+	free(site->nodes);
 }
 
 static void
@@ -37,11 +36,9 @@ site_learn(struct placer *placer)
 		.amount_count = FIRST_RESOURCE,
 		.only_explicit = setting_number(state, "scheduler.only_explicit_psets"),
 		.do_not_span = setting_number(state, "scheduler.do_not_span_psets"),
-		.picks = xreallocarray(NULL, nodes, sizeof *site->picks),
-		.shares = xreallocarray(NULL, nodes, sizeof *site->shares),
+		.nodes = xreallocarray(NULL, nodes, sizeof *site->nodes),
 	};
 	site->memberships = pool_alloc(&site->pool, nodes, sizeof *site->memberships);
-	site->nodes = pool_alloc(&site->pool, nodes, sizeof *site->nodes);
 	for (uint32_t i = 0; i < RESOURCES_MAX; i++)
 		if (state->root.resources[i] != 0)
 			site->amount_count = FIRST_RESOURCE + i + 1;
@@ -78,13 +75,16 @@ placer_free(struct placer *placer)
 		return;
 	for (struct view *view = placer->views, *next; view != NULL; view = next) {
 		next = view->next;
-		free(view->nodes);
+		free(view->change);
+		free(view->changed);
 		free(view->usable);
 		free(view->summaries);
 		free(view);
 	}
 	site_forget(&placer->site);
 	buf_free(&placer->pset);
+	free(placer->picks);
+	free(placer->shares);
 	free(placer);
 }
 
@@ -100,11 +100,17 @@ mark_named(const struct state *state, const char *queue, bool *marks, bool mark)
 	if (empty(list))
 		return false;
 	hostlist_expand(&names, &pool, list, &ignored);
-	for (size_t i = 0; i < names.count; i++) {
-		const struct node *node = node_find(state, names.word[i]);
+	/* Nodes are mostly named in the order of their rows, which spares looking them up. */
+	for (uint32_t i = 0, next = 0; i < names.count; i++) {
+		const struct node *node = next < state_node_count(state) &&
+				same(node_name(state, next), names.word[i])
+			? state_node(state, next)
+			: node_find(state, names.word[i]);
 
-		if (node != NULL && node->configured)
-			marks[node_row(state, node)] = mark;
+		if (node == NULL)
+			continue;
+		marks[node_row(state, node)] = mark && node->configured;
+		next = node_row(state, node) + 1;
 	}
 	pool_free(&pool);
 	return true;
@@ -206,22 +212,17 @@ site_labels(struct placer *placer)
 }
 
 static int
-entry_compare_sets(const struct entry *a, const struct entry *b)
+stretch_compare_sets(const struct stretch *a, const struct stretch *b)
 {
-	int order = a->key == b->key ? 0 : strcmp(a->key, b->key);
-
-	return order != 0 || a->value == b->value ? order : strcmp(a->value, b->value);
+	return strcmp(a->key, b->key) ?: strcmp(a->value, b->value);
 }
 
 static int
-entry_compare(const void *left, const void *right)
+stretch_compare(const void *left, const void *right)
 {
-	const struct entry *a = left, *b = right;
-	int order = entry_compare_sets(a, b);
+	const struct stretch *a = left, *b = right;
 
-	if (order != 0)
-		return order;
-	return a->has_gpus != b->has_gpus ? a->has_gpus - b->has_gpus : (int)a->node - (int)b->node;
+	return stretch_compare_sets(a, b) ?: a->has_gpus - b->has_gpus ?: (int)a->first - (int)b->first;
 }
 
 /* Equal sets keep the order of their first nodes. */
@@ -238,11 +239,34 @@ set_compare(const void *left, const void *right)
 					  : strcmp(a->name, b->name);
 }
 
+/* Neighbours that are in the same sets share one list of them. */
+static void
+set_add(struct placer *placer, struct pset *set, const struct stretch *stretch)
+{
+	struct site_memory *site = &placer->site;
+	struct membership *shared = NULL;
+
+	for (uint32_t i = stretch->first; i < stretch->end; i++) {
+		const struct node *node = state_node(placer->state, i);
+
+		if (shared == NULL || shared->next != site->memberships[i]) {
+			shared = pool_alloc(&site->pool, 1, sizeof *shared);
+			*shared = (struct membership){ set, site->memberships[i] };
+		}
+		site->memberships[i] = shared;
+		set->nodes[set->count++] = i;
+		set->gpus += node->has.gpus;
+		set->mem += node->has.mem;
+		set->cores += node->has.cores;
+	}
+}
+
 static struct pset *
-set_make(struct placer *placer, const struct entry *first, size_t count)
+set_make(struct placer *placer, const struct stretch *first, const struct stretch *end)
 {
 	struct site_memory *site = &placer->site;
 	struct pset *set = pool_alloc(&site->pool, 1, sizeof *set);
+	size_t count = 0;
 
 	set->number = site->set_count;
 	*PUSH(site->sets, site->set_count) = set;
@@ -252,44 +276,42 @@ set_make(struct placer *placer, const struct entry *first, size_t count)
 	set->name = *set->key == '\0' ? ""
 				      : pool_printf(&site->pool, "%s=%s", set->key,
 						set->unlabelled ? "\"\"" : set->value);
+	for (const struct stretch *stretch = first; stretch < end; stretch++)
+		count += stretch->end - stretch->first;
 	set->nodes = pool_alloc(&site->pool, count, sizeof *set->nodes);
-	for (const struct entry *entry = first; entry < first + count; entry++) {
-		const struct node *node = state_node(placer->state, entry->node);
-		struct membership *membership;
-
-		if (entry > first && entry->node == entry[-1].node)
-			continue;
-		membership = pool_alloc(&site->pool, 1, sizeof *membership);
-		*membership = (struct membership){ set, site->memberships[entry->node] };
-		site->memberships[entry->node] = membership;
-		set->nodes[set->count++] = entry->node;
-		set->gpus += node->has.gpus;
-		set->cores += node->has.cores;
-		set->mem += node->has.mem;
-	}
+	/* A node may have the same value twice. */
+	for (const struct stretch *stretch = first; stretch < end; stretch++)
+		if (stretch == first || stretch->first != stretch[-1].first)
+			set_add(placer, set, stretch);
 	return set;
 }
 
-/* Nodes that are declared together share their labels, which are then read once. */
+static bool
+nodes_alike(const struct node *a, const struct node *b, const char *key)
+{
+	return (*key == '\0' || a->labels == b->labels) && (a->has.gpus > 0) == (b->has.gpus > 0);
+}
+
 static void
-entries_add(struct placer *placer, const char *key, const bool *has, struct entry **entries,
+stretches_add(struct placer *placer, const char *key, const bool *has, struct stretch **stretches,
 	size_t *count)
 {
-	const struct node *like = NULL;
-	struct words values = { 0 };
 	bool by_name = same(key, "host");
 
-	for (uint32_t i = 0; i < placer->site.node_count; i++) {
-		const struct node *node = state_node(placer->state, i);
+	for (uint32_t first = 0, end = 1; first < placer->site.node_count; first = end++) {
+		const struct node *node = state_node(placer->state, first);
+		struct words values;
 
-		if (!has[i])
+		if (!has[first])
 			continue;
-		if (like == NULL || like->labels != node->labels || by_name)
-			values = node_label(placer->state, i, key, &placer->site.pool);
-		like = node;
+		while (end < placer->site.node_count && has[end] && !by_name &&
+			nodes_alike(node, state_node(placer->state, end), key))
+			end++;
+		values = node_label(placer->state, first, key, &placer->site.pool);
 		for (size_t v = 0; v < MAX(values.count, 1); v++)
-			*PUSH(*entries, *count) = (struct entry){ key,
-				v < values.count ? values.word[v] : "", i, node->has.gpus > 0 };
+			*PUSH(*stretches, *count) =
+				(struct stretch){ key, v < values.count ? values.word[v] : "",
+					first, end, node->has.gpus > 0 };
 	}
 }
 
@@ -298,22 +320,22 @@ pool_fill(struct placer *placer, struct pset_pool *pool, const bool *has)
 {
 	struct pool *memory = &placer->site.pool;
 	struct words keys = words_split(memory, pool->keys, ",");
-	struct entry *entries = NULL;
+	struct stretch *stretches = NULL;
 	size_t count = 0;
 
 	for (size_t k = 0; k < MAX(keys.count, 1); k++)
-		entries_add(placer, k < keys.count ? keys.word[k] : "", has, &entries, &count);
+		stretches_add(placer, k < keys.count ? keys.word[k] : "", has, &stretches, &count);
 	if (count == 0)
 		return;
-	qsort(entries, count, sizeof *entries, entry_compare);
+	qsort(stretches, count, sizeof *stretches, stretch_compare);
 	pool->sets = pool_alloc(memory, count, sizeof *pool->sets);
 	for (size_t first = 0, end = 1; first < count; first = end++) {
-		while (end < count && entry_compare_sets(&entries[first], &entries[end]) == 0)
+		while (end < count && stretch_compare_sets(&stretches[first], &stretches[end]) == 0)
 			end++;
-		pool->sets[pool->count++] = set_make(placer, &entries[first], end - first);
+		pool->sets[pool->count++] = set_make(placer, &stretches[first], &stretches[end]);
 	}
 	qsort(pool->sets, pool->count, sizeof *pool->sets, set_compare);
-	free(entries);
+	free(stretches);
 }
 
 const struct pset_pool *

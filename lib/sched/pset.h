@@ -12,7 +12,8 @@ struct pset {
 	bool unlabelled;
 	uint32_t *nodes, count; /* those with GPUs last */
 	uint32_t gpus;
-	double cores, mem;
+	uint64_t cores;
+	double mem;
 };
 
 /* The sets of some labels, smallest first. With no labels, one nameless set holds every node. */

@@ -319,9 +319,10 @@ reservations_view(struct planner *p, unsigned outlasted)
 	if (*view == NULL)
 		*view = view_new(p->placer);
 	view_copy(*view, p->free);
-	for (size_t i = 0; i < p->reservation_count; i++)
-		if (outlasted >> i & 1)
-			view_limit(*view, p->reservations[i].view);
+	for (uint32_t node = 0; node < state_node_count(p->state); node++)
+		for (size_t i = 0; (p->needed[node] & outlasted) >> i != 0; i++)
+			if ((p->needed[node] & outlasted) >> i & 1)
+				view_limit(*view, p->reservations[i].view, node);
 	p->beside_current |= 1U << outlasted;
 	return *view;
 }

@@ -236,8 +236,9 @@ node_ranks(const struct placer *placer, const struct shape *shape)
 
 	for (uint32_t i = 0; topology->per_slot > 0 && i < shape->all->count; i++) {
 		uint32_t node = shape->all->nodes[i];
+		struct vacancy vacancy = view_vacancy(placer->idle, node);
 		uint32_t room = topology_room(topology, &state_node(placer->state, node)->has,
-			&placer->idle->nodes[node].cores, placer->idle->usable[node]);
+			&vacancy.cores, placer->idle->usable[node]);
 
 		if (room > 0 && (ranks == 0 || (topology->processes > 0) == (room > ranks)))
 			ranks = room;

@@ -16,32 +16,68 @@ view_new(struct placer *placer)
 }
 
 static void
-view_reset(struct view *view)
+view_reset(struct view *view, bool idle, usec_t now)
 {
 	uint32_t count = view->placer->site.node_count;
 
-	if (view->nodes == NULL || view->node_count != count) {
-		view->nodes = xreallocarray(view->nodes, count, sizeof *view->nodes);
+	if (view->usable == NULL || view->node_count != count) {
 		view->usable = xreallocarray(view->usable, count, sizeof *view->usable);
+		view->change = xreallocarray(view->change, count, sizeof *view->change);
 		view->node_count = count;
 	}
-	view->free_cores = 0;
-	view->summary_count = 0;
+	view->idle = idle;
+	view->now = now;
+	view->free_cores = view->changed_count = view->summary_count = 0;
 }
 
 /* A job is not refused for lack of what a node's daemon has yet to detect. */
-static struct amounts
-node_amounts(const struct node *node)
+static int64_t
+node_cores(const struct node *node)
 {
-	struct amounts has = { { node->has.cores, node->has.mem, MIN(node->has.gpus, GPUS_MAX) } };
+	return node->has.cores > 0 ? node->has.cores : CORESET_MAX;
+}
 
-	if (node->has.cores == 0)
-		has.of[CORES] = CORESET_MAX;
-	if (node->has.mem == 0 && node->hello == 0)
-		has.of[MEM] = MEM_UNKNOWN;
-	for (size_t i = 0; i < RESOURCES_MAX; i++)
-		has.of[FIRST_RESOURCE + i] = node->resources[i];
-	return has;
+static int64_t
+node_mem(const struct node *node)
+{
+	return node->has.mem == 0 && node->hello == 0 ? MEM_UNKNOWN : (int64_t)node->has.mem;
+}
+
+static int32_t
+node_locks(const struct view *view, const struct node *node)
+{
+	if (view->idle)
+		return !node->configured;
+	return !(node_open(node, view->now) && node->has.cores > 0) + node->used.exclusive;
+}
+
+static inline void
+amounts_change(const struct view *view, struct amounts *free, const struct share *share, int sign)
+{
+	free->of[CORES] += sign * (int64_t)share->cores;
+	free->of[MEM] += sign * (int64_t)share->mem;
+	if (share->gpus != 0)
+		free->of[GPUS] += sign * __builtin_popcountll(share->gpus);
+	for (uint32_t i = FIRST_RESOURCE; i < view->placer->site.amount_count; i++)
+		free->of[i] += sign * (int64_t)share->resources[i - FIRST_RESOURCE];
+}
+
+void
+view_amounts(const struct view *view, uint32_t node, struct amounts *free)
+{
+	const struct node *row = state_node(view->placer->state, node);
+
+	if (view->changed_count > 0 && view->change[node] != 0) {
+		*free = view->changed[view->change[node] - 1].free;
+		return;
+	}
+	free->of[CORES] = node_cores(row);
+	free->of[MEM] = node_mem(row);
+	free->of[GPUS] = row->has.gpus;
+	free->of[RANKS] = free->of[CHUNKS] = 0;
+	memcpy(&free->of[FIRST_RESOURCE], row->resources, sizeof row->resources);
+	if (!view->idle)
+		amounts_change(view, free, &row->used, -1);
 }
 
 static uint64_t
@@ -50,53 +86,40 @@ low_bits(int64_t count)
 	return count >= 64 ? UINT64_MAX : count <= 0 ? 0 : ((uint64_t)1 << count) - 1;
 }
 
-static void
-vacancy_empty(struct vacancy *vacancy, const struct node *node, bool open)
+struct vacancy
+view_vacancy(const struct view *view, uint32_t node)
 {
-	*vacancy = (struct vacancy){ .free = node_amounts(node), .locks = !open };
-	vacancy->gpus = low_bits(vacancy->free.of[GPUS]);
-	if (vacancy->free.of[CORES] <= CORESET_MAX)
-		for (int64_t core = 0; core < vacancy->free.of[CORES]; core += 64)
-			vacancy->cores.words[core / 64] = low_bits(vacancy->free.of[CORES] - core);
-}
+	const struct node *row = state_node(view->placer->state, node);
+	int64_t cores = node_cores(row);
+	struct vacancy vacancy;
 
-static void
-vacancy_change(struct vacancy *vacancy, const struct share *share, int sign)
-{
-	vacancy->free.of[CORES] += sign * (int64_t)share->cores;
-	vacancy->free.of[MEM] += sign * (int64_t)share->mem;
-	vacancy->locks -= sign * share->exclusive;
-	for (size_t i = 0; i < RESOURCES_MAX; i++)
-		vacancy->free.of[FIRST_RESOURCE + i] += sign * (int64_t)share->resources[i];
-	if (share->gpus != 0)
-		vacancy->free.of[GPUS] += sign * __builtin_popcountll(share->gpus);
-	if (sign > 0) {
-		vacancy->gpus |= share->gpus;
-		coreset_join(&vacancy->cores, &share->chosen);
-	} else {
-		vacancy->gpus &= ~share->gpus;
-		coreset_remove(&vacancy->cores, &share->chosen);
+	if (view->changed_count > 0 && view->change[node] != 0)
+		return view->changed[view->change[node] - 1];
+	vacancy =
+		(struct vacancy){ .locks = node_locks(view, row), .gpus = low_bits(row->has.gpus) };
+	view_amounts(view, node, &vacancy.free);
+	for (int64_t core = 0; cores <= CORESET_MAX && core < cores; core += 64)
+		vacancy.cores.words[core / 64] = low_bits(cores - core);
+	if (!view->idle) {
+		vacancy.gpus &= ~row->used.gpus;
+		coreset_remove(&vacancy.cores, &row->used.chosen);
 	}
-}
-
-static uint32_t
-vacancy_usable(const struct vacancy *vacancy)
-{
-	return vacancy->locks > 0 ? 0 : MAX(vacancy->free.of[CORES], 0);
+	return vacancy;
 }
 
 /* What a node has beside cores is of no use once these are gone. */
 static void
 summary_change(struct summary *summary, const struct view *view, uint32_t node, int sign)
 {
+	struct amounts free;
+
 	if (view->usable[node] == 0)
 		return;
+	view_amounts(view, node, &free);
 	summary->nodes += sign;
 	for (int i = 0; i < SUMMED; i++) {
-		int64_t amount = MAX(view->nodes[node].free.of[i], 0);
-
-		summary->total[i] += sign * amount;
-		summary->most[i] = MAX(summary->most[i], amount);
+		summary->total[i] += sign * MAX(free.of[i], 0);
+		summary->most[i] = MAX(summary->most[i], free.of[i]);
 	}
 	summary->loose |= sign < 0;
 }
@@ -105,7 +128,6 @@ summary_change(struct summary *summary, const struct view *view, uint32_t node, 
 static void
 view_count(struct view *view, uint32_t node, int sign)
 {
-	view->usable[node] = vacancy_usable(&view->nodes[node]);
 	view->free_cores += sign * (int64_t)view->usable[node];
 	if (view->summary_count == 0)
 		return;
@@ -115,46 +137,76 @@ view_count(struct view *view, uint32_t node, int sign)
 			summary_change(&view->summaries[in->set->number], view, node, sign);
 }
 
+/* A change to a node's vacancy goes between these two. */
+static struct vacancy *
+change_begin(struct view *view, uint32_t node)
+{
+	view_count(view, node, -1);
+	if (view->changed_count == 0)
+		memset(view->change, 0, view->node_count * sizeof *view->change);
+	if (view->change[node] == 0) {
+		RESERVE(view->changed, view->changed_capacity, view->changed_count + 1);
+		view->changed[view->changed_count] = view_vacancy(view, node);
+		view->change[node] = ++view->changed_count;
+	}
+	return &view->changed[view->change[node] - 1];
+}
+
+static void
+change_end(struct view *view, uint32_t node, const struct vacancy *vacancy)
+{
+	view->usable[node] = vacancy->locks > 0 ? 0 : MAX(vacancy->free.of[CORES], 0);
+	view_count(view, node, 1);
+}
+
+static void
+view_survey(struct view *view, bool idle, usec_t now)
+{
+	view_reset(view, idle, now);
+	for (uint32_t i = 0; i < view->node_count; i++) {
+		const struct node *node = state_node(view->placer->state, i);
+		int64_t cores = node_cores(node) - (idle ? 0 : node->used.cores);
+
+		view->usable[i] = cores <= 0 || node_locks(view, node) > 0 ? 0 : cores;
+		view->free_cores += view->usable[i];
+	}
+}
+
 void
 view_now(struct view *view, usec_t now)
 {
-	view_reset(view);
-	for (uint32_t i = 0; i < view->node_count; i++) {
-		const struct node *node = state_node(view->placer->state, i);
-
-		vacancy_empty(&view->nodes[i], node, node_open(node, now) && node->has.cores > 0);
-		vacancy_change(&view->nodes[i], &node->used, -1);
-		view_count(view, i, 1);
-	}
+	view_survey(view, false, now);
 }
 
 void
 view_idle(struct view *view)
 {
-	view_reset(view);
-	for (uint32_t i = 0; i < view->node_count; i++) {
-		const struct node *node = state_node(view->placer->state, i);
-
-		vacancy_empty(&view->nodes[i], node, node->configured);
-		view_count(view, i, 1);
-	}
+	view_survey(view, true, 0);
 }
 
 void
 view_copy(struct view *view, const struct view *from)
 {
-	view_reset(view);
-	memcpy(view->nodes, from->nodes, view->node_count * sizeof *view->nodes);
+	view_reset(view, from->idle, from->now);
 	memcpy(view->usable, from->usable, view->node_count * sizeof *view->usable);
 	view->free_cores = from->free_cores;
+	if ((view->changed_count = from->changed_count) == 0)
+		return;
+	RESERVE(view->changed, view->changed_capacity, view->changed_count);
+	memcpy(view->changed, from->changed, view->changed_count * sizeof *view->changed);
+	memcpy(view->change, from->change, view->node_count * sizeof *view->change);
 }
 
 static void
 view_change(struct view *view, const struct share *share, int sign)
 {
-	view_count(view, share->node, -1);
-	vacancy_change(&view->nodes[share->node], share, sign);
-	view_count(view, share->node, 1);
+	struct vacancy *vacancy = change_begin(view, share->node);
+
+	amounts_change(view, &vacancy->free, share, sign);
+	vacancy->locks -= sign * share->exclusive;
+	vacancy->gpus = sign > 0 ? vacancy->gpus | share->gpus : vacancy->gpus & ~share->gpus;
+	(sign > 0 ? coreset_join : coreset_remove)(&vacancy->cores, &share->chosen);
+	change_end(view, share->node, vacancy);
 }
 
 void
@@ -176,18 +228,14 @@ view_close(struct view *view, uint32_t node)
 }
 
 void
-view_limit(struct view *view, const struct view *other)
+view_limit(struct view *view, const struct view *other, uint32_t node)
 {
-	view_reset(view);
-	for (uint32_t node = 0; node < view->node_count; node++) {
-		struct vacancy *vacancy = &view->nodes[node];
+	struct vacancy *vacancy = change_begin(view, node), bound = view_vacancy(other, node);
 
-		for (uint32_t i = 0; i < view->placer->site.amount_count; i++)
-			vacancy->free.of[i] =
-				MIN(vacancy->free.of[i], other->nodes[node].free.of[i]);
-		vacancy->locks = MAX(vacancy->locks, other->nodes[node].locks);
-		view_count(view, node, 1);
-	}
+	for (uint32_t i = 0; i < view->placer->site.amount_count; i++)
+		vacancy->free.of[i] = MIN(vacancy->free.of[i], bound.free.of[i]);
+	vacancy->locks = MAX(vacancy->locks, bound.locks);
+	change_end(view, node, vacancy);
 }
 
 uint64_t
