@@ -7,6 +7,10 @@ property() { "$BUILD/t/unit/apply" "$1" "${CREEL_SEED:-1}"; }
 	property conserve
 }
 
+@test "the index and the totals equal a scan" {
+	property index
+}
+
 @test "the order of the accepted records alone decides the state" {
 	property order
 }

@@ -51,3 +51,13 @@ waiting() { creel-stat -H -o id --state queued,held; }
 	run -1 creel-stat 1
 	snapshot_is_true
 }
+
+@test "the kept counts and totals give what a look at every job does" {
+	creel-alter --requeue 7 300
+	fields=user,queue,jobs,failed,mean_wait,max_wait
+	equal "$(creel-acct --by user,queue -o $fields)" "$(creel-acct --by user,queue -o $fields --since 30d)"
+	qstat | awk 'NR > 2 { print $1, $5, $6 }' >rows
+	equal "$(qselect -s H)" "$(awk '$2 == "H" { print $1 }' rows)"
+	equal "$(qstat -Q gpu | awk 'NR > 2 { print $3, $6, $8 }')" \
+		"$(awk '$3 == "gpu" { all++; n[$2]++ } END { print all, n["Q"], n["H"] }' rows)"
+}

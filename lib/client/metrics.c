@@ -73,15 +73,13 @@ format_queues(struct buf *out, const struct state *state)
 		for (enum job_state which = 0; which < JOB_DONE; which++)
 			buf_printf(out,
 				"creel_queue_tasks{queue=\"%s\",state=\"%s\"} %" PRIu64 "\n",
-				state_text(state, state_queue(state, i)->name),
-				job_state_name(which), loads[i].tasks[which]);
+				queue_name(state, i), job_state_name(which), loads[i].tasks[which]);
 	declare(out, "creel_queue_oldest_timestamp_seconds", "When the longest-queued job came.");
 	for (uint32_t i = 0; i < count; i++)
 		if (loads[i].oldest != 0)
 			buf_printf(out,
 				"creel_queue_oldest_timestamp_seconds{queue=\"%s\"} %" PRId64 "\n",
-				state_text(state, state_queue(state, i)->name),
-				loads[i].oldest / SECOND);
+				queue_name(state, i), loads[i].oldest / SECOND);
 	free(loads);
 }
 

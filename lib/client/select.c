@@ -5,6 +5,7 @@
 #include "base/ranges.h"
 #include "client/select.h"
 #include "client/target.h"
+#include "model/index.h"
 #include "model/settings.h"
 
 #define SEPARATORS ", \t\r\n"
@@ -149,26 +150,39 @@ selection_given(const struct selection *selection)
 }
 
 static bool
-job_matches(const struct selection *selection, const struct state *state, const struct job *job)
+cohort_matches(
+	const struct selection *selection, const struct state *state, uint32_t uid, uint32_t queue)
 {
-	const char *name = state_text(state, job->name);
 	bool user_matches = selection->user_count == 0;
 
 	for (size_t i = 0; i < selection->user_count; i++)
-		user_matches |= selection->users[i] == job->uid;
-	if (selection->name != NULL && !same(selection->name, name) &&
-		fnmatch(selection->name, name, 0) != 0)
-		return false;
+		user_matches |= selection->users[i] == uid;
 	return user_matches &&
-		(selection->queues == NULL || list_has(selection->queues, job_queue(state, job)));
+		(selection->queues == NULL ||
+			list_has(selection->queues, queue_name(state, queue)));
+}
+
+static bool
+name_matches(const struct selection *selection, const struct state *state, const struct job *job)
+{
+	const char *name = state_text(state, job->name);
+
+	return selection->name == NULL || same(selection->name, name) ||
+		fnmatch(selection->name, name, 0) == 0;
+}
+
+static unsigned
+states_wanted(const struct selection *selection)
+{
+	if (selection->states != 0)
+		return selection->states;
+	return selection->named || selection->finished ? STATES_ALL : STATES_LIVE;
 }
 
 static bool
 state_matches(const struct selection *selection, enum job_state state)
 {
-	if (selection->states != 0)
-		return selection->states >> state & 1;
-	return selection->named || selection->finished || !job_state_final(state);
+	return states_wanted(selection) >> state & 1;
 }
 
 static void
@@ -199,7 +213,9 @@ find_named(const struct selection *selection, const struct state *state, struct 
 		struct error unknown;
 		bool exists = target_find(state, id, &target, &unknown) == 0;
 
-		if (exists && !job_matches(selection, state, target.job))
+		if (exists &&
+			!(cohort_matches(selection, state, target.job->uid, target.job->queue) &&
+				name_matches(selection, state, target.job)))
 			continue;
 		if (exists && !id.has_task)
 			add_job(selection, state, target.job, found);
@@ -208,36 +224,35 @@ find_named(const struct selection *selection, const struct state *state, struct 
 	}
 }
 
-static int
-compare_ids(const void *a, const void *b)
-{
-	const struct job_id *x = a, *y = b;
-
-	return x->job != y->job ? (x->job > y->job) - (x->job < y->job)
-				: (x->task > y->task) - (x->task < y->task);
-}
-
 static void
 find_unnamed(const struct selection *selection, const struct state *state, struct ids *found)
 {
-	bool anyones = !selection->own || selection->user_count > 0, sorted = true;
-	uint32_t caller = getuid(), previous = 0;
-	row_t row = selection->finished ? state_job_count(state) > 0 : state->root.live_jobs.first;
+	bool anyones = !selection->own || selection->user_count > 0;
+	bool *cohorts = xcalloc(state_cohort_count(state) + 1, sizeof *cohorts);
+	struct sieve sieve = { KINDS_OF(states_wanted(selection)), cohorts, NULL };
+	uint32_t caller = getuid();
+	const struct job **jobs;
+	size_t count;
 
-	while (row != 0) {
-		const struct job *job = state_job(state, row);
+	/* An array's tasks may be in other states than it is. */
+	if (selection->tasks)
+		sieve.kinds |= KINDS_SPECIAL(selection->finished ? STATES_ALL : STATES_LIVE);
+	sieve.kinds &= ~selection->kinds_ruled_out;
+	if (selection->name != NULL && strpbrk(selection->name, "*?[\\") == NULL)
+		sieve.name = selection->name;
+	for (uint32_t i = 0; i < state_cohort_count(state); i++) {
+		const struct cohort *cohort = state_cohort(state, i);
+		uint32_t uid = state_user(state, cohort->user)->uid;
 
-		if ((anyones || job->uid == caller) && job_matches(selection, state, job))
-			add_job(selection, state, job, found);
-		sorted &= job->id > previous;
-		previous = job->id;
-		row = !selection->finished             ? job->next_live
-			: row < state_job_count(state) ? row + 1
-						       : 0;
+		cohorts[i] = (anyones || uid == caller) &&
+			cohort_matches(selection, state, uid, cohort->queue);
 	}
-	/* A job that was requeued stands at the end of the live ones. */
-	if (!sorted && found->count > 0)
-		qsort(found->id, found->count, sizeof *found->id, compare_ids);
+	jobs = jobs_sift(state, &sieve, &count);
+	for (size_t i = 0; i < count; i++)
+		if (name_matches(selection, state, jobs[i]))
+			add_job(selection, state, jobs[i], found);
+	free(jobs);
+	free(cohorts);
 }
 
 static int
@@ -250,7 +265,7 @@ check_queues(const struct state *state, const char *list, struct error *e)
 
 	/* A queue that has left the configuration may still have jobs. */
 	for (uint32_t i = 0; i < state_queue_count(state); i++) {
-		const char *name = state_text(state, state_queue(state, i)->name);
+		const char *name = queue_name(state, i);
 
 		if (!list_has(setting_text(state, "queues"), name))
 			words_add(&known, &pool, name);

@@ -26,9 +26,10 @@ enum { SELECT_USER = 520, SELECT_STATE, SELECT_NAME, SELECT_QUEUE, SELECT_ALL };
 
 /* Starts as { 0 }. Where no ids are named, it looks through the live jobs. */
 struct selection {
-	bool own;      /* with no --user and no ids, only the caller's jobs */
-	bool finished; /* look through finished jobs too, as a final --state does */
-	bool tasks;    /* take each task of an array by itself */
+	bool own;                 /* with no --user and no ids, only the caller's jobs */
+	bool finished;            /* look through finished jobs too, as a final --state does */
+	bool tasks;               /* take each task of an array by itself */
+	unsigned kinds_ruled_out; /* of index.h, by a caller that will test each job further */
 
 	bool all, named;
 	struct ids ids;

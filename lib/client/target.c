@@ -4,6 +4,13 @@
 #include "client/target.h"
 #include "describe/notes.h"
 
+struct target
+target_of(const struct state *state, const struct job *job)
+{
+	return (struct target){ { .job = job->id }, job, job->array != 0,
+		.run = job->array == 0 ? task_run(state, job, 0) : NULL };
+}
+
 int
 target_find(const struct state *state, struct job_id id, struct target *target, struct error *e)
 {

@@ -21,6 +21,7 @@ struct target {
 	const struct run *run; /* the latest, or NULL */
 };
 
+struct target target_of(const struct state *state, const struct job *job);
 int target_find(
 	const struct state *state, struct job_id id, struct target *target, struct error *e);
 /* The same, but refuses a whole array. */
@@ -63,12 +64,6 @@ run_job_id(const struct state *state, const struct run *run)
 	const struct job *job = state_job(state, run->job);
 
 	return (struct job_id){ job->id, run->task, job->array != 0 };
-}
-
-static inline const char *
-job_queue(const struct state *state, const struct job *job)
-{
-	return state_text(state, state_queue(state, job->queue)->name);
 }
 
 static inline const char *

@@ -153,6 +153,10 @@ apply(struct state *state, const struct record *record)
 	verdict.job = record->type == RECORD_SUBMIT ? verdict.id
 		: act.job != NULL                   ? act.job->id
 						    : 0;
+	if (verdict.ruling == ACCEPTED && record->type == RECORD_START)
+		index_run(state, state_run(state, state_run_count(state)));
+	if (verdict.ruling == ACCEPTED && verdict.job != 0)
+		index_job(state, job_find(state, verdict.job));
 	if (verdict.job != 0 && record->append != 0)
 		mention(state, record, &verdict);
 	if (verdict.id == 0)

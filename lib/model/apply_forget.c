@@ -67,9 +67,12 @@ choose(const struct copy *copy, usec_t before)
 {
 	const struct state *old = copy->old;
 	bool *needed = xcalloc(state_job_count(old) + 1, sizeof *needed);
+	row_t named;
 
 	EACH_LIVE_JOB (job, old)
-		dependencies_mark(old, job, needed);
+		for (const char *after = state_text(old, job->after);
+			(named = dependency_row(old, &after)) != 0;)
+			needed[named] = true;
 	for (row_t row = 1; row <= state_job_count(old); row++) {
 		const struct job *job = state_job(old, row);
 
@@ -163,7 +166,7 @@ apply_forget(const struct act *act)
 		rows_copy(&copy, kind);
 	jobs_renumber(&copy);
 	runs_renumber(&copy);
-	hashes_build(&new);
+	index_build(&new);
 	new.root.remembered = new.root.finished;
 	for (size_t i = 0; i < STORES; i++)
 		free(copy.rows[i]);

@@ -44,8 +44,7 @@ queue_index(struct state *state, const char *wanted)
 	uint32_t i = 0;
 
 	buf_add(&name, list, strcspn(list, ","));
-	while (i < state_queue_count(state) &&
-		!same(state_text(state, state_queue(state, i)->name), name.data))
+	while (i < state_queue_count(state) && !same(queue_name(state, i), name.data))
 		i++;
 	if (i == state_queue_count(state))
 		new_queue(state)->name = text_keep(state, name.data);
@@ -354,6 +353,7 @@ requeue_task(const struct act *act, uint32_t position)
 	if (!job_state_final(was) || (failed_only && was == JOB_DONE))
 		return false;
 	if (!job_live(act->job)) {
+		index_revive(state, act->job);
 		state->root.finished -= job_weight(act->job);
 		job_enqueue(act, edit_job(state, act->job));
 	}

@@ -58,8 +58,10 @@ apply_down(const struct act *act)
 	node->up = false;
 	node->down_reason = text_keep(state, act->record->reason);
 	/* What was never claimed never ran, so it can safely go elsewhere. */
-	for (const struct run *run; (run = first_unclaimed(state, node)) != NULL;)
+	for (const struct run *run; (run = first_unclaimed(state, node)) != NULL;) {
 		run_end(act, run, (struct result){ .state = JOB_QUEUED }, "a node went down");
+		index_job(state, state_job(state, run->job));
+	}
 	offers_review(act);
 	return ACCEPT;
 }
@@ -83,6 +85,7 @@ run_lose_share(
 		run_shrank(act, run);
 	}
 	share_free(act, share);
+	index_job(state, job);
 }
 
 /* An unclaimed run has lost nothing: it can still be claimed. */

@@ -47,13 +47,12 @@ dependencies_valid(const struct state *state, const char *after, uint32_t id)
 	return *after == '\0';
 }
 
-void
-dependencies_mark(const struct state *state, const struct job *job, bool *named)
+row_t
+dependency_row(const struct state *state, const char **at)
 {
-	const char *after = state_text(state, job->after);
+	struct dependency on;
 
-	for (struct dependency on; dependency_next(state, &after, &on);)
-		named[job_row(state, on.job)] = true;
+	return dependency_next(state, at, &on) ? job_row(state, on.job) : 0;
 }
 
 static enum job_state

@@ -10,21 +10,6 @@ hash_push(struct state *state, const row_t *entry, row_t row)
 	return old;
 }
 
-void
-hashes_build(struct state *state)
-{
-	for (uint32_t i = 0; i < state_node_count(state); i++)
-		edit_node(state, state_node(state, i))->same_hash =
-			hash_push(state, HASH_ENTRY(state, nodes, node_name(state, i)), i + 1);
-	for (row_t row = 1; row <= state_job_count(state); row++) {
-		struct job *job = edit_job(state, state_job(state, row));
-
-		if (job->key != 0)
-			job->same_hash = hash_push(
-				state, HASH_ENTRY(state, keys, state_text(state, job->key)), row);
-	}
-}
-
 text_t
 text_keep(struct state *state, const char *text)
 {

@@ -145,7 +145,7 @@ job_spec(const struct state *state, const struct job *job)
 {
 	return (struct spec){
 		.name = state_text(state, job->name),
-		.queue = state_text(state, state_queue(state, job->queue)->name),
+		.queue = job_queue(state, job),
 		.request = state_text(state, job->request),
 		.body = state_text(state, job->body),
 		.array = state_text(state, job->array),
@@ -164,6 +164,28 @@ job_spec(const struct state *state, const struct job *job)
 		.rerun = job->rerun,
 		.each_node = job->each_node,
 	};
+}
+
+/* A job that was requeued since has lost the time at which this run was queued. */
+usec_t
+run_wait(const struct job *job, const struct run *run)
+{
+	usec_t queued = job->queued <= run->started ? job->queued : job->submitted;
+
+	return MAX(run->started - MAX(queued, job->begin), 0);
+}
+
+/* What is kept of a resized run is to the second, so that gives only its mean size. */
+uint64_t
+run_core_time(const struct job *job, const struct run *run, usec_t end)
+{
+	int64_t seconds = end / SECOND - run->started / SECOND;
+	uint64_t unbooked = MAX(end / SECOND - run->resized / SECOND, 0);
+	uint64_t held = run->core_seconds + run->cores * unbooked, span = end - run->started;
+
+	if (seconds <= 0)
+		return MAX(run->cores, job->cores) * span;
+	return held * (span / seconds) + held * (span % seconds) / seconds;
 }
 
 static const struct change *

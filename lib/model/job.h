@@ -51,6 +51,12 @@ job_weight(const struct job *job)
 	return job_bulk(job->tasks) + (MAX(job->runs, 1) - 1);
 }
 
+static inline const char *
+job_queue(const struct state *state, const struct job *job)
+{
+	return queue_name(state, job->queue);
+}
+
 /* An array is running while a task is, and ends as its first failure did. */
 enum job_state job_state(const struct state *state, const struct job *job);
 /* What creel-wait exits with, once the job or task is final. */
@@ -63,6 +69,8 @@ enum readiness { AFTER_MET, AFTER_WAITING, AFTER_NEVER };
 
 /* Judges the job's dependencies. Unless they are met, says why, if why is not NULL. */
 enum readiness job_dependencies(const struct state *state, const struct job *job, struct buf *why);
+/* The job that is named next in an after, which it moves along; 0 at the end. */
+row_t dependency_row(const struct state *state, const char **at);
 /* Whether a spec's after names only jobs and tasks that exist, and come before this id. */
 bool dependencies_valid(const struct state *state, const char *after, uint32_t id);
 
@@ -72,6 +80,11 @@ run_going(const struct run *run)
 {
 	return run->state == JOB_RUNNING && run->stop == JOB_QUEUED;
 }
+
+/* How long it waited to start. */
+usec_t run_wait(const struct job *job, const struct run *run);
+/* The core-microseconds that it held up to end, which is after its start. */
+uint64_t run_core_time(const struct job *job, const struct run *run, usec_t end);
 
 /* The run's request or offer, if pending. */
 const struct change *run_request(const struct state *state, const struct run *run);

@@ -59,6 +59,6 @@ state_parse(struct state *state, char *text, struct error *e)
 	for (size_t number = 1; !empty(text); number++)
 		if (row_parse(state, strsep(&text, "\n"), e) == -1)
 			return error_wrap(e, "line %zu", number);
-	hashes_build(state);
+	index_build(state);
 	return 0;
 }

@@ -57,17 +57,26 @@ STATE_EDITS(share, STORE_SHARES)
 STATE_EDITS(change, STORE_CHANGES)
 STATE_EDITS(errand, STORE_ERRANDS)
 STATE_EDITS(mention, STORE_MENTIONS)
+STATE_EDITS(cohort, STORE_COHORTS)
+STATE_EDITS(tag, STORE_TAGS)
 
 /* The text must not be one of the state's own. */
 text_t text_keep(struct state *state, const char *text);
 /* Makes row the head of a chain in struct hashes, and returns the old head. */
 row_t hash_push(struct state *state, const row_t *entry, row_t row);
-/* Makes the chains of struct hashes in a state that has none. */
-void hashes_build(struct state *state);
 void slot_set(struct state *state, const struct job *job, uint32_t position, row_t slot);
 void job_set_live(struct state *state, const struct job *row, bool live);
 void run_set_live(struct state *state, const struct run *row, bool live);
 struct user *edit_user_of(struct state *state, const struct job *job);
+
+/* index.c */
+/* After a job or its runs have changed. apply() does it for the job that a record names. */
+void index_job(struct state *state, const struct job *job);
+void index_run(struct state *state, const struct run *run); /* a new one */
+/* Before a finished job is changed to wait again. */
+void index_revive(struct state *state, const struct job *job);
+/* Makes the index, and the chains of struct hashes, in a state that has neither. */
+void index_build(struct state *state);
 
 /* holding.c: what runs hold. */
 /* Why the shares cannot be given to the run (NULL for a new one), or NULL. Counts them. */
@@ -84,10 +93,6 @@ void run_recount(const struct act *act, const struct run *run);
 void run_charge(struct state *state, const struct run *run, usec_t until);
 /* Like run_share, by name. */
 const struct share *share_named(const struct state *state, const struct run *run, const char *name);
-
-/* dependency.c */
-/* Sets, by row, the flag of each job that this one names. */
-void dependencies_mark(const struct state *state, const struct job *job, bool *named);
 
 /* apply_site.c */
 /* Works out what a node has from what is declared and what is detected. */

@@ -1,7 +1,7 @@
 /*
  * The state of a cluster: the fold of its journal. Only apply() changes it, and any
  * pointer into it goes stale when that is called. Rows refer to each other by
- * number: nodes, queues and users by index from 0, the rest by row_t from 1.
+ * number: nodes, queues, users and cohorts by index from 0, the rest by row_t from 1.
  */
 #ifndef CREEL_MODEL_STATE_H
 #define CREEL_MODEL_STATE_H
@@ -85,7 +85,7 @@ struct job {
 	uint32_t slots;
 	row_t failure; /* the slot of the first task that did not end well; 0 if none */
 	row_t last_mention;
-	row_t previous_live, next_live, same_hash;
+	row_t previous_live, next_live, same_hash, last_run;
 };
 
 /* One attempt at one task. */
@@ -111,7 +111,7 @@ struct run {
 	row_t first_share;
 	row_t request, offer; /* the latest of each */
 	row_t last_errand;
-	row_t previous_live, next_live;
+	row_t previous_live, next_live, previous_of_job;
 };
 
 enum change_kind { CHANGE_REQUEST, CHANGE_GROW_OFFER, CHANGE_SHRINK_OFFER };
@@ -158,6 +158,7 @@ struct user {
 	uint32_t uid;
 	uint32_t live_jobs; /* as job_bulk counts them */
 	uint32_t runs, cores;
+	row_t first_cohort; /* its index + 1 */
 	struct usage usage;
 };
 
@@ -167,6 +168,30 @@ struct setting {
 	uint32_t set_by;
 	usec_t set_at;
 	bool declared_again;
+};
+
+/* What runs have used, in microseconds. */
+struct totals {
+	uint64_t runs, failed;
+	uint64_t core_time, gpu_time, cpu_time, waits;
+	usec_t max_wait;
+	bool max_wait_doubtful; /* the job that waited so long was requeued */
+};
+
+/* One user's jobs in one queue. Cohorts and tags are the index: see index.h. */
+struct cohort {
+	uint32_t user, queue;
+	row_t next;                    /* of that user: its index + 1 */
+	uint32_t jobs[2 * JOB_STATES]; /* of each kind */
+	struct totals finished;        /* the runs of those that have finished */
+};
+
+/* Enough of the job in the same row to pass it over. */
+struct tag {
+	uint32_t cohort;
+	uint16_t name; /* a hash */
+	uint8_t kind;
+	bool live;
 };
 
 enum store_name {
@@ -183,14 +208,17 @@ enum store_name {
 	STORE_CHANGES,
 	STORE_ERRANDS,
 	STORE_MENTIONS,
+	STORE_COHORTS,
+	STORE_TAGS,
 	STORES
 };
 
 /* STORE_HASHES. Its size is fixed, so that a snapshot never has much of it to write. */
 struct hashes {
 	text_t recent_texts[1024];
-	row_t nodes[1024]; /* chains of index + 1 */
-	row_t keys[16384]; /* chains of jobs */
+	row_t nodes[1024];    /* chains of index + 1 */
+	row_t keys[16384];    /* chains of jobs */
+	uint64_t edits[2048]; /* see bundle_edited() */
 };
 
 struct row_list {
@@ -254,6 +282,8 @@ STATE_TABLE(share, STORE_SHARES, 1)
 STATE_TABLE(change, STORE_CHANGES, 1)
 STATE_TABLE(errand, STORE_ERRANDS, 1)
 STATE_TABLE(mention, STORE_MENTIONS, 1)
+STATE_TABLE(cohort, STORE_COHORTS, 0)
+STATE_TABLE(tag, STORE_TAGS, 1)
 
 #define EACH_LINKED(type, row, state, first, link) \
 	for (const struct type *(row) = (first) ? state_##type(state, first) : NULL; \
@@ -279,6 +309,16 @@ state_hashes(const struct state *state)
 	return (const struct hashes *)state->stores[STORE_HASHES].bytes;
 }
 
+/* Jobs' rows come in bundles, so that a reader can tell cheaply where something has changed. */
+#define BUNDLE_JOBS 64
+
+/* No job in this row's bundle, nor any of their runs, has changed after this record. */
+static inline const uint64_t *
+bundle_edited(const struct state *state, row_t row)
+{
+	return &state_hashes(state)->edits[row / BUNDLE_JOBS % COUNT(state_hashes(state)->edits)];
+}
+
 /* The entry for some text in one of the arrays of struct hashes. */
 #define HASH_ENTRY(state, array, text) \
 	(&state_hashes(state)->array[text_hash(text) % COUNT(state_hashes(state)->array)])
@@ -299,6 +339,12 @@ static inline const char *
 node_name(const struct state *state, uint32_t node)
 {
 	return state_text(state, state_node(state, node)->name);
+}
+
+static inline const char *
+queue_name(const struct state *state, uint32_t queue)
+{
+	return state_text(state, state_queue(state, queue)->name);
 }
 
 #endif

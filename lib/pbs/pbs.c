@@ -70,6 +70,12 @@ pbs_find(const struct state *state, struct job_id id, struct target *target, str
 }
 
 char
+pbs_plain_state(enum job_state state)
+{
+	return "QHREF"[MIN(state, JOB_DONE)];
+}
+
+char
 pbs_state(const struct state *state, const struct target *target, usec_t now)
 {
 	const struct job *job = target->job;

@@ -33,6 +33,8 @@ enum pbs_code pbs_find(
 
 /* Q, H, W, R, E or F; B for an array that has begun; X for a subjob that has ended. */
 char pbs_state(const struct state *state, const struct target *target, usec_t now);
+/* That of any plain job in this state, as index.h has them. */
+char pbs_plain_state(enum job_state state);
 struct short_text pbs_duration(usec_t span); /* 01:30:00 */
 struct short_text pbs_size(uint64_t bytes);  /* 23gb: rounded down, to fit a column */
 struct short_text pbs_time(usec_t when);     /* Tue Apr  9 15:01:47 2013 */

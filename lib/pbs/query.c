@@ -1,5 +1,6 @@
 #include <ctype.h>
 
+#include "model/index.h"
 #include "pbs/query.h"
 #include "pbs/queues.h"
 
@@ -53,6 +54,21 @@ add_target(const struct query *query, const struct state *state, const struct ta
 			add_target(query, state, &subjob, now, found);
 }
 
+static unsigned
+kinds_ruled_out(const struct query *query)
+{
+	unsigned plain = query->arrays_only ? STATES_ALL : 0, special = 0;
+
+	for (enum job_state state = 0; query->states != NULL && state < JOB_STATES; state++) {
+		/* What a special job, or a subjob of it, may show as. */
+		const char *letters = job_state_final(state) ? "FX" : "BEHQRWX";
+
+		plain |= (strchr(query->states, pbs_plain_state(state)) == NULL) << state;
+		special |= (strpbrk(query->states, letters) == NULL) << state;
+	}
+	return KINDS_PLAIN(plain) | KINDS_SPECIAL(special);
+}
+
 enum pbs_code
 query_find(const struct query *query, const struct state *state, const char *operand,
 	struct ids *found, struct error *e)
@@ -64,6 +80,7 @@ query_find(const struct query *query, const struct state *state, const char *ope
 	struct target target;
 	enum pbs_code code;
 
+	selection.kinds_ruled_out = kinds_ruled_out(query);
 	if ((selection.named = isdigit((unsigned char)*destination)))
 		code = pbs_ids_parse(&selection.ids, operand, e);
 	else

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "model/index.h"
 #include "model/settings.h"
 #include "pbs/queues.h"
 
@@ -7,31 +8,44 @@ struct census {
 	unsigned total, queued, running, held, waiting, exiting, begun;
 };
 
-/* Of one queue or, for NULL, of all. */
+static void
+census_add(struct census *census, char letter, unsigned count)
+{
+	census->total += count;
+	*(letter == 'Q'                 ? &census->queued
+			: letter == 'R' ? &census->running
+			: letter == 'H' ? &census->held
+			: letter == 'W' ? &census->waiting
+			: letter == 'E' ? &census->exiting
+					: &census->begun) += count;
+}
+
+/* Of one queue or, for NULL, of all. Only special jobs need a look. */
 static struct census
 census_of(const struct state *state, const char *queue)
 {
+	bool *cohorts = xcalloc(state_cohort_count(state) + 1, sizeof *cohorts);
 	struct census census = { 0 };
 	usec_t now = clock_now();
-	struct target target;
-	struct error unknown;
+	const struct job **special;
+	size_t count;
 
-	EACH_LIVE_JOB (job, state) {
-		char letter;
+	for (uint32_t i = 0; i < state_cohort_count(state); i++) {
+		const struct cohort *cohort = state_cohort(state, i);
 
-		if ((queue != NULL && !same(queue, job_queue(state, job))) ||
-			target_find(state, (struct job_id){ .job = job->id }, &target, &unknown) ==
-				-1)
-			continue;
-		letter = pbs_state(state, &target, now);
-		census.total++;
-		census.queued += letter == 'Q';
-		census.running += letter == 'R';
-		census.held += letter == 'H';
-		census.waiting += letter == 'W';
-		census.exiting += letter == 'E';
-		census.begun += letter == 'B';
+		cohorts[i] = queue == NULL || same(queue, queue_name(state, cohort->queue));
+		for (enum job_state live = 0; cohorts[i] && live < JOB_DONE; live++)
+			census_add(&census, pbs_plain_state(live), cohort->jobs[live]);
 	}
+	special = jobs_sift(
+		state, &(struct sieve){ KINDS_SPECIAL(STATES_LIVE), cohorts, NULL }, &count);
+	for (size_t i = 0; i < count; i++) {
+		struct target target = target_of(state, special[i]);
+
+		census_add(&census, pbs_state(state, &target, now), 1);
+	}
+	free(special);
+	free(cohorts);
 	return census;
 }
 

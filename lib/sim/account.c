@@ -3,6 +3,8 @@
 
 #include "base/people.h"
 #include "base/units.h"
+#include "model/index.h"
+#include "model/job.h"
 #include "sim/account.h"
 #include "sim/swf.h"
 
@@ -24,6 +26,7 @@ struct total {
 
 struct ledger {
 	const struct report *report;
+	struct total **latest;   /* for each cohort, its row in some period */
 	void *totals;            /* a tree, in the order of the rows */
 	usec_t start, end;       /* of the period last looked up */
 	double core_time;        /* of all rows */
@@ -71,17 +74,17 @@ report_time_parse(const char *text, usec_t now, usec_t *when, struct error *e)
 	return time_parse(text, clock_alone ? now - DAY : now, when, e);
 }
 
-static const char *
-queue_of(const struct state *state, const struct job *job)
+static bool
+covers(const struct report *report, const struct state *state, uint32_t user, uint32_t queue)
 {
-	return state_text(state, state_queue(state, job->queue)->name);
+	return (!report->one_user || state_user(state, user)->uid == report->uid) &&
+		(report->queue == NULL || same(report->queue, queue_name(state, queue)));
 }
 
 bool
 report_covers(const struct report *report, const struct state *state, const struct job *job)
 {
-	return (!report->one_user || job->uid == report->uid) &&
-		(report->queue == NULL || same(report->queue, queue_of(state, job)));
+	return covers(report, state, job->user, job->queue);
 }
 
 static bool
@@ -90,15 +93,6 @@ run_reported(const struct report *report, const struct state *state, const struc
 	return run->claimed && run->started < report->until &&
 		(run->state == JOB_RUNNING || run->result.ended >= report->since) &&
 		report_covers(report, state, state_job(state, run->job));
-}
-
-/* A job that was requeued since has lost the time at which this run was queued. */
-static usec_t
-run_wait(const struct job *job, const struct run *run)
-{
-	return MAX(run->started -
-			MAX(job->queued <= run->started ? job->queued : job->submitted, job->begin),
-		0);
 }
 
 /* Periods are those of the local calendar, and weeks begin on Monday. */
@@ -139,30 +133,28 @@ by_group(const void *a, const void *b)
 }
 
 static struct total *
-total_of(struct ledger *ledger, const struct state *state, const struct job *job)
+total_of(struct ledger *ledger, const struct state *state, uint32_t cohort)
 {
-	struct total key = { .period = ledger->start,
-		.user = ledger->report->by_user ? people_name(&ledger->people, job->uid) : "",
-		.queue = ledger->report->by_queue ? queue_of(state, job) : "" };
-	struct total **found = tsearch(&key, &ledger->totals, by_group);
+	const struct cohort *whose = state_cohort(state, cohort);
+	struct total key = { ledger->start, "", "", .jobs = 0 }, **found = &ledger->latest[cohort];
 
-	if (found == NULL)
+	if (*found != NULL && (*found)->period == ledger->start)
+		return *found;
+	if (ledger->report->by_user)
+		key.user = people_name(&ledger->people, state_user(state, whose->user)->uid);
+	if (ledger->report->by_queue)
+		key.queue = queue_name(state, whose->queue);
+	if ((found = tsearch(&key, &ledger->totals, by_group)) == NULL)
 		abort();
 	if (*found == &key)
 		*found = memcpy(xcalloc(1, sizeof key), &key, sizeof key);
-	return *found;
+	return ledger->latest[cohort] = *found;
 }
 
-/* The cores that it held on average. What the state keeps of a resized run is to the second. */
 static double
 mean_cores(const struct job *job, const struct run *run, usec_t end)
 {
-	usec_t seconds = end / SECOND - run->started / SECOND;
-	usec_t unbooked = MAX(end / SECOND - run->resized / SECOND, 0);
-
-	if (seconds <= 0)
-		return MAX(run->cores, job->cores);
-	return (run->core_seconds + (double)run->cores * unbooked) / seconds;
+	return (double)run_core_time(job, run, end) / (end - run->started);
 }
 
 /* Its use is spread over the periods that it ran in. It counts as a job in the first. */
@@ -174,14 +166,17 @@ enter_run(struct ledger *ledger, const struct state *state, const struct run *ru
 	usec_t end = MAX(ended ? run->result.ended : ledger->report->until, run->started + 1);
 	usec_t from = MAX(run->started, ledger->report->since),
 	       last = MIN(end, ledger->report->until);
-	double cores = mean_cores(job, run, end);
+	double cores;
 
+	if (!run_reported(ledger->report, state, run))
+		return;
+	cores = mean_cores(job, run, end);
 	for (usec_t at = from, span; at < last; at += span) {
 		struct total *total;
 
 		find_period(ledger, at);
 		span = MIN(ledger->end, last) - at;
-		total = total_of(ledger, state, job);
+		total = total_of(ledger, state, state_tag(state, run->job)->cohort);
 		if (at == from) {
 			total->jobs++;
 			total->failed += run->state > JOB_DONE;
@@ -194,6 +189,57 @@ enter_run(struct ledger *ledger, const struct state *state, const struct run *ru
 		total->cpu_time += (double)run->result.cpu_time * span / (end - run->started);
 		ledger->core_time += cores * span;
 	}
+}
+
+static void
+enter_finished(struct ledger *ledger, const struct state *state, uint32_t cohort)
+{
+	const struct totals *finished = &state_cohort(state, cohort)->finished;
+	struct total *total = total_of(ledger, state, cohort);
+
+	total->jobs += finished->runs;
+	total->failed += finished->failed;
+	total->waits += finished->waits;
+	total->max_wait = MAX(total->max_wait, finished->max_wait);
+	total->core_time += finished->core_time;
+	total->ended_core_time += finished->core_time;
+	total->gpu_time += finished->gpu_time;
+	total->cpu_time += finished->cpu_time;
+	ledger->core_time += finished->core_time;
+}
+
+/* The state keeps totals for finished jobs, which serve a report on all of history. */
+static bool
+totals_serve(const struct ledger *ledger, const struct state *state)
+{
+	const struct report *report = ledger->report;
+
+	for (uint32_t i = 0; i < state_cohort_count(state); i++)
+		if (state_cohort(state, i)->finished.max_wait_doubtful &&
+			table_shows(&ledger->table, MAX_WAIT))
+			return false;
+	return !report->bounded && report->period == PERIOD_ALL;
+}
+
+static void
+enter_by_totals(struct ledger *ledger, const struct state *state)
+{
+	struct sieve may_have_run = { .kinds = KINDS_SPECIAL(STATES_LIVE) |
+			KINDS_PLAIN(1 << JOB_RUNNING | 1 << JOB_RELEASING) };
+	size_t count;
+	const struct job **jobs = jobs_sift(state, &may_have_run, &count);
+
+	for (uint32_t i = 0; i < state_cohort_count(state); i++) {
+		const struct cohort *cohort = state_cohort(state, i);
+
+		if (cohort->finished.runs > 0 &&
+			covers(ledger->report, state, cohort->user, cohort->queue))
+			enter_finished(ledger, state, i);
+	}
+	for (size_t i = 0; i < count; i++)
+		EACH_LINKED (run, run, state, jobs[i]->last_run, previous_of_job)
+			enter_run(ledger, state, run);
+	free(jobs);
 }
 
 static void
@@ -261,12 +307,16 @@ report_table(FILE *stream, const struct state *state, const struct report *repor
 		report->by_queue ? "queue," : "");
 	if (table_open(&ledger.table, stream, fields, COUNT(fields), shown, layout, e) == -1)
 		return -1;
-	for (row_t row = 1; row <= state_run_count(state); row++)
-		if (run_reported(report, state, state_run(state, row)))
+	ledger.latest = xcalloc(state_cohort_count(state) + 1, sizeof *ledger.latest);
+	if (totals_serve(&ledger, state))
+		enter_by_totals(&ledger, state);
+	else
+		for (row_t row = 1; row <= state_run_count(state); row++)
 			enter_run(&ledger, state, state_run(state, row));
 	twalk_r(ledger.totals, write_row, &ledger);
 	table_close(&ledger.table);
 	tdestroy(ledger.totals, free);
+	free(ledger.latest);
 	people_free(&ledger.people);
 	return 0;
 }
@@ -277,12 +327,12 @@ traced(const struct state *state, const struct run *run)
 {
 	const struct job *job = state_job(state, run->job);
 	const struct result *result = &run->result;
-	int64_t size = MAX(mean_cores(job, run, result->ended) + 0.5, 1);
-	usec_t wait = run_wait(job, run);
+	usec_t end = MAX(result->ended, run->started + 1), wait = run_wait(job, run);
+	int64_t size = MAX(mean_cores(job, run, end) + 0.5, 1);
 
 	return (struct swf_job){ .submit = run->started - wait,
 		.wait = wait,
-		.run = MAX(result->ended - run->started, 1),
+		.run = end - run->started,
 		.estimate = job->limit ? job->limit : -1,
 		.cpu_time = result->cpu_time / size,
 		.size = size,
@@ -315,7 +365,7 @@ report_swf(FILE *stream, const struct state *state, const struct report *report)
 		trace.processors +=
 			state_node(state, i)->configured ? state_node(state, i)->has.cores : 0;
 	for (uint32_t i = 0; i < MIN(state_queue_count(state), SWF_QUEUES_MAX - 1); i++)
-		trace.queues[i + 1] = state_text(state, state_queue(state, i)->name);
+		trace.queues[i + 1] = queue_name(state, i);
 	swf_write(&trace, stream);
 	trace_free(&trace);
 }

@@ -1,6 +1,8 @@
-/* usage: apply conserve|order|snapshot|members SEED. Properties of apply(), on random records. */
+/* usage: apply conserve|index|order|snapshot|members SEED. Properties of apply(), on random
+ * records. */
 #include <string.h>
 
+#include "model/index.h"
 #include "model/rows.h"
 #include "records.h"
 #include "spool/spool.h"
@@ -141,6 +143,126 @@ through_checkpoint(struct state *state)
 	buf_free(&text);
 }
 
+static unsigned
+kind_by_scan(const struct state *state, const struct job *job)
+{
+	enum job_state now = job_state(state, job);
+	bool plain = job->array == 0;
+
+	if (plain && now == JOB_RUNNING)
+		plain = task_run(state, job, 0)->stop == JOB_QUEUED;
+	else if (plain && now <= JOB_HELD)
+		plain = job->runs == 0 && (job->held || (job->after == 0 && job->begin == 0));
+	return plain ? KINDS_PLAIN(1U << now) : KINDS_SPECIAL(1U << now);
+}
+
+static void
+check_sieve(const struct state *state)
+{
+	bool *cohorts = xcalloc(state_cohort_count(state) + 1, sizeof *cohorts);
+	struct sieve sieve = { random() & KINDS_OF(below(2) ? STATES_LIVE : STATES_ALL), cohorts,
+		below(4) == 0 ? state_text(state, any_job(state)->name) : NULL };
+	uint32_t user = below(state_user_count(state) + 1); /* left out, if there is one */
+	size_t count, seen = 0;
+	const struct job **jobs;
+
+	for (uint32_t i = 0; i < state_cohort_count(state); i++)
+		cohorts[i] = state_cohort(state, i)->user != user;
+	jobs = jobs_sift(state, &sieve, &count);
+	for (row_t row = 1; row <= state_job_count(state); row++) {
+		const struct job *job = state_job(state, row);
+		bool found = seen < count && jobs[seen] == job;
+
+		if (job->user == user || !(kind_by_scan(state, job) & sieve.kinds))
+			CHECK(!found);
+		else if (sieve.name == NULL || same(sieve.name, state_text(state, job->name)))
+			CHECK(found);
+		seen += found;
+	}
+	CHECK(seen == count);
+	free(jobs);
+	free(cohorts);
+}
+
+static void
+check_cohort(const struct state *state, const struct cohort *cohort)
+{
+	struct totals sum = { .max_wait_doubtful = cohort->finished.max_wait_doubtful };
+	uint32_t jobs = 0;
+
+	for (row_t row = 1; row <= state_job_count(state); row++)
+		jobs += state_job(state, row)->user == cohort->user &&
+			state_job(state, row)->queue == cohort->queue;
+	for (row_t row = 1; row <= state_run_count(state); row++) {
+		const struct run *run = state_run(state, row);
+		const struct job *job = state_job(state, run->job);
+		usec_t end = MAX(run->result.ended, run->started + 1);
+
+		if (!run->claimed || job_live(job) || job->user != cohort->user ||
+			job->queue != cohort->queue)
+			continue;
+		sum.runs++;
+		sum.failed += run->state != JOB_DONE;
+		sum.core_time += run_core_time(job, run, end);
+		sum.gpu_time += run->gpus * (end - run->started);
+		sum.cpu_time += run->result.cpu_time;
+		sum.waits += run_wait(job, run);
+		sum.max_wait = MAX(sum.max_wait, run_wait(job, run));
+	}
+	CHECK(jobs == cohort_size(cohort, KINDS_OF(STATES_ALL)));
+	CHECK(memcmp(&sum, &cohort->finished, offsetof(struct totals, max_wait)) == 0);
+	CHECK(sum.max_wait_doubtful || sum.max_wait == cohort->finished.max_wait);
+}
+
+/* Keeps the queue short and the history long, and brings old jobs back. */
+static struct record
+history_record(const struct state *state, struct pool *pool)
+{
+	struct record record = any_record(state, pool);
+	const struct row_list *live = &state->root.live_jobs;
+
+	if (record.type == RECORD_FORGET && below(50) > 0) {
+		record.type = RECORD_SETTING;
+		record.key = "queues";
+		record.value = "batch,other";
+	} else if (record.type == RECORD_SUBMIT || record.type == RECORD_ALTER) {
+		record.spec.queue = below(2) ? "other" : "";
+		record.spec.begin = below(8) == 0;
+	} else if (record.type == RECORD_REQUEUE) {
+		record.job = 1 + below(state->root.last_job + 1);
+	} else if (record.type == RECORD_CANCEL && live->count > 0) {
+		record.job = state_job(state, live->last)->id;
+	} else if (live->count > 8 && below(8) == 0) {
+		record = (struct record){ RECORD_CANCEL, record.at, geteuid(),
+			.job = any_job(state)->id };
+	}
+	record.result.cpu_time = below(1000);
+	return record;
+}
+
+/* The index gives what a scan does, also after a checkpoint. */
+static void
+indexed(void)
+{
+	struct state state;
+
+	begin(&state);
+	for (int i = 0; i < 20000; i++) {
+		struct pool pool = { 0 };
+		struct record record = history_record(&state, &pool);
+
+		apply(&state, &record);
+		if (below(1000) == 0)
+			through_checkpoint(&state);
+		if (state_job_count(&state) > 0)
+			check_sieve(&state);
+		for (uint32_t j = 0; j < state_cohort_count(&state); j++)
+			check_cohort(&state, state_cohort(&state, j));
+		pool_free(&pool);
+	}
+	state_free(&state);
+}
+
 /*
  * One reader gets records as they are. Another gets them as text, with a harmless record in
  * place of each void one, and often starts again from a checkpoint. They must agree.
@@ -255,11 +377,11 @@ members(void)
 {
 	CHECK_NAMED(root, );
 	CHECK_NAMED(node, (row.same_hash = 0, memset(&row.used, 0, sizeof row.used)));
-	CHECK_NAMED(job, row.same_hash = 0);
+	CHECK_NAMED(job, row.same_hash = row.last_run = 0);
 	CHECK_NAMED(queue, );
-	CHECK_NAMED(user, );
+	CHECK_NAMED(user, row.first_cohort = 0);
 	CHECK_NAMED(setting, );
-	CHECK_NAMED(run, );
+	CHECK_NAMED(run, row.previous_of_job = 0);
 	CHECK_NAMED(share, );
 	CHECK_NAMED(change, );
 	CHECK_NAMED(errand, );
@@ -280,6 +402,8 @@ main(int argc, char *argv[])
 	srandom(strtoul(argv[2], NULL, 10));
 	if (same(argv[1], "conserve"))
 		conserve();
+	else if (same(argv[1], "index"))
+		indexed();
 	else if (same(argv[1], "order"))
 		order();
 	else if (same(argv[1], "snapshot"))

@@ -1,0 +1,190 @@
+#include "model/index.h"
+#include "model/rules.h"
+
+/* Reading so many tags costs about as much as reading one job's row. */
+enum { TAGS_PER_ROW = 32 };
+
+static uint8_t
+kind_of(const struct state *state, const struct job *job)
+{
+	enum job_state now = job_state(state, job);
+	bool special = job->array != 0 || (job->waiting > 0 && job->runs > 0) ||
+		(now == JOB_QUEUED && (job->after != 0 || job->begin != 0)) ||
+		(now == JOB_RUNNING && !run_going(task_run(state, job, 0)));
+
+	return special ? JOB_STATES + now : now;
+}
+
+static uint32_t
+cohort_of(struct state *state, const struct job *job)
+{
+	const struct user *user = state_user(state, job->user);
+	struct cohort *new;
+
+	for (row_t row = user->first_cohort; row != 0; row = state_cohort(state, row - 1)->next)
+		if (state_cohort(state, row - 1)->queue == job->queue)
+			return row - 1;
+	new = new_cohort(state);
+	new->user = job->user;
+	new->queue = job->queue;
+	new->next = user->first_cohort;
+	edit_user(state, user)->first_cohort = cohort_row(state, new) + 1;
+	return cohort_row(state, new);
+}
+
+/* Adds a finished job's runs to its cohort's totals or, with a sign of -1, takes them out. */
+static void
+book(struct state *state, const struct job *job, int sign)
+{
+	struct cohort *cohort = edit_cohort(state, state_cohort(state, cohort_of(state, job)));
+	struct totals *totals = &cohort->finished;
+
+	EACH_LINKED (run, run, state, job->last_run, previous_of_job) {
+		usec_t end = MAX(run->result.ended, run->started + 1), wait = run_wait(job, run);
+
+		if (!run->claimed)
+			continue;
+		totals->runs += sign;
+		totals->failed += sign * (run->state > JOB_DONE);
+		totals->core_time += sign * run_core_time(job, run, end);
+		totals->gpu_time += sign * (uint64_t)run->gpus * (end - run->started);
+		totals->cpu_time += sign * (uint64_t)run->result.cpu_time;
+		totals->waits += sign * (uint64_t)wait;
+		totals->max_wait_doubtful |= sign == -1 && wait == totals->max_wait;
+		totals->max_wait = MAX(totals->max_wait, wait);
+	}
+}
+
+static void
+tally(struct state *state, const struct tag *tag, int sign)
+{
+	edit_cohort(state, state_cohort(state, tag->cohort))->jobs[tag->kind] += sign;
+}
+
+void
+index_job(struct state *state, const struct job *job)
+{
+	struct tag tag = { cohort_of(state, job), text_hash(state_text(state, job->name)),
+		kind_of(state, job), job_live(job) };
+	const uint64_t *edited = bundle_edited(state, job_row(state, job));
+	const struct tag *old;
+
+	*(uint64_t *)store_edit(&state->stores[STORE_HASHES], edited, sizeof *edited) =
+		state->root.records;
+	if (job_row(state, job) > state_tag_count(state)) {
+		old = new_tag(state);
+		edit_tag(state, old)->live = true;
+	} else if (memcmp(old = state_tag(state, job_row(state, job)), &tag, sizeof tag) != 0) {
+		tally(state, old, -1);
+	} else {
+		return;
+	}
+	if (old->live && !tag.live)
+		book(state, job, 1);
+	*edit_tag(state, old) = tag;
+	tally(state, &tag, 1);
+}
+
+void
+index_run(struct state *state, const struct run *run)
+{
+	struct job *job = edit_job(state, state_job(state, run->job));
+
+	edit_run(state, run)->previous_of_job = job->last_run;
+	job->last_run = run_row(state, run);
+}
+
+void
+index_revive(struct state *state, const struct job *job)
+{
+	book(state, job, -1);
+}
+
+void
+index_build(struct state *state)
+{
+	for (uint32_t i = 0; i < state_node_count(state); i++)
+		edit_node(state, state_node(state, i))->same_hash =
+			hash_push(state, HASH_ENTRY(state, nodes, node_name(state, i)), i + 1);
+	for (uint32_t i = 0; i < state_user_count(state); i++)
+		edit_user(state, state_user(state, i))->first_cohort = 0;
+	for (row_t row = 1; row <= state_job_count(state); row++) {
+		struct job *job = edit_job(state, state_job(state, row));
+
+		job->last_run = 0;
+		if (job->key != 0)
+			job->same_hash = hash_push(
+				state, HASH_ENTRY(state, keys, state_text(state, job->key)), row);
+	}
+	for (row_t row = 1; row <= state_run_count(state); row++)
+		index_run(state, state_run(state, row));
+	for (row_t row = 1; row <= state_job_count(state); row++)
+		index_job(state, state_job(state, row));
+}
+
+uint32_t
+cohort_size(const struct cohort *cohort, unsigned kinds)
+{
+	uint32_t size = 0;
+
+	for (size_t kind = 0; kind < COUNT(cohort->jobs); kind++)
+		size += kinds >> kind & 1 ? cohort->jobs[kind] : 0;
+	return size;
+}
+
+static bool
+passes(const struct sieve *sieve, const struct tag *tag)
+{
+	return sieve->kinds >> tag->kind & 1 &&
+		(sieve->cohorts == NULL || sieve->cohorts[tag->cohort]);
+}
+
+static int
+newest_first(const void *a, const void *b)
+{
+	const struct job *x = *(const struct job *const *)a, *y = *(const struct job *const *)b;
+
+	return (x < y) - (x > y);
+}
+
+/* A few live jobs may lie far apart in a long history. */
+static bool
+live_list_is_quicker(const struct state *state, const struct sieve *sieve)
+{
+	const struct row_list *live = &state->root.live_jobs;
+
+	return (sieve->kinds & ~KINDS_OF(STATES_LIVE)) == 0 &&
+		live->count < (state_job_count(state) - live->first) / TAGS_PER_ROW;
+}
+
+const struct job **
+jobs_sift(const struct state *state, const struct sieve *sieve, size_t *count)
+{
+	uint16_t name = sieve->name != NULL ? text_hash(sieve->name) : 0;
+	bool listed = live_list_is_quicker(state, sieve);
+	row_t row = listed ? state->root.live_jobs.last : state_job_count(state);
+	const struct job **jobs;
+	size_t left = 0;
+
+	for (uint32_t i = 0; i < state_cohort_count(state); i++)
+		if (sieve->cohorts == NULL || sieve->cohorts[i])
+			left += cohort_size(state_cohort(state, i), sieve->kinds);
+	jobs = xreallocarray(NULL, left + 1, sizeof *jobs);
+	/* From the newest back, until as many as the cohorts count have been seen. */
+	for (*count = 0; left > 0; row = listed ? state_job(state, row)->previous_live : row - 1) {
+		if (!passes(sieve, state_tag(state, row)))
+			continue;
+		left--;
+		if (sieve->name == NULL || state_tag(state, row)->name == name)
+			jobs[(*count)++] = state_job(state, row);
+	}
+	if (listed) /* a job that was requeued stands at the list's end */
+		qsort(jobs, *count, sizeof *jobs, newest_first);
+	for (size_t i = 0; i < *count / 2; i++) {
+		const struct job *newer = jobs[i];
+
+		jobs[i] = jobs[*count - 1 - i];
+		jobs[*count - 1 - i] = newer;
+	}
+	return jobs;
+}
