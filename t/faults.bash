@@ -180,7 +180,7 @@ sweep() {
 	local FAULT=$1 FAULT_AT scene steps failures=0
 	for scene in "${@:3}"; do
 		FAULT_AT=0
-		stage "$scene" && play "$scene" && eventually test -e status
+		stage "$scene" && play "$scene" && eventually test -s status
 		equal "$scene: $(<status)" "$scene: 0"
 		steps=$(steps_choose "$1 $scene")
 		[ -n "$steps" ]
@@ -206,19 +206,19 @@ untraced() (
 
 # A command may fail, but not crash.
 carry_on() {
-	play "$1" && eventually test -e status || return
+	play "$1" && eventually test -s status || return
 	[ "$FAULT" = kill ] || (($(<status) <= 1)) || { echo "exit status $(<status)" && return 1; }
 	verify
 }
 
 succeed() {
-	play "$1" && eventually test -e status && equal "$(<status)" 0 && verify
+	play "$1" && eventually test -s status && equal "$(<status)" 0 && verify
 }
 
 lose_power() {
 	local names=(none some all)
 	sync_all
-	FAULT_DISK=$PWD/disk play "$1" && eventually test -e status || return
+	FAULT_DISK=$PWD/disk play "$1" && eventually test -s status || return
 	power_cut "${NAMES:-${names[(FAULT_AT + FAULT_SEED) % 3]}}" && verify lost
 }
 
@@ -233,5 +233,5 @@ overtake() {
 		queue other && echo other 'done' >>told && daemons && eventually finished "$jobs" || return
 		kill -CONT "$(victim)" 2>/dev/null
 	fi
-	eventually test -e status && equal "$(<status)" 0 && verify
+	eventually test -s status && equal "$(<status)" 0 && verify
 }

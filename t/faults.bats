@@ -81,7 +81,7 @@ without() {
 # Stops the next daemon at its first write to the journal, and cuts the power there.
 succeed_and_lose_power() {
 	sync_all
-	FAULT_DISK=$PWD/disk play "$1" && eventually test -e status || return
+	FAULT_DISK=$PWD/disk play "$1" && eventually test -s status || return
 	rm status && : >calls
 	FAULT=stop FAULT_AT=1 FAULT_ONLY='creel-noded create */journal/*' FAULT_DISK=$PWD/disk play "$1"
 	eventually stopped_or_over || return

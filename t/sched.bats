@@ -16,6 +16,26 @@ has_node() { creel-nodes "$1" &>/dev/null; }
 	creel-wait 1
 }
 
+@test "starts carry their claims while a node runs short jobs, and not after a pause" {
+	burst() {
+		creel-submit --wait -o /dev/null --array 1-40 -- true
+		creel-log -H -o event,detail | grep -q '^start.*claimed=1'
+	}
+	cluster --nodes 1 --cores 1
+	eventually burst
+	creel-submit --wait -- sleep 0.1
+	id=$(creel-submit --wait -- true)
+	equal "$(creel-log -H -o event "$id" | xargs)" 'submit start claim end'
+	creel-log --json | jq -e 'map(select(.event == "start")) as $starts | map(select(.event == "claim")) as $claims |
+		($starts | map(select(.detail | test("claimed=1") | not)) | length) == ($claims | length)'
+}
+
+@test "a watching scheduler packs the journal once a burst is over" {
+	cluster --nodes 1 --cores 1
+	creel-submit --wait -o /dev/null --array 1-150 -- true
+	eventually test -e "$CREEL_SPOOL/journal/1.pack" -a ! -e "$CREEL_SPOOL/journal/1"
+}
+
 @test "one pass ends a whole chain of dependents that can never run" {
 	cluster --nodes 1 --no-sched
 	creel-submit --hold -- true

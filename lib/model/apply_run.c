@@ -1,6 +1,16 @@
 /* Rules for runs: start, claim, end and clean, in that order and each at most once. */
 #include "model/rules.h"
 
+static void
+run_claim(struct state *state, const struct run *run)
+{
+	const struct job *job = state_job(state, run->job);
+
+	edit_run(state, run)->claimed = true;
+	if (job->started == 0)
+		edit_job(state, job)->started = run->started;
+}
+
 struct verdict
 apply_start(const struct act *act)
 {
@@ -44,6 +54,8 @@ apply_start(const struct act *act)
 	job->first_waiting = task_next_waiting(state, job, 0);
 	edit_user_of(state, job)->runs++;
 	history_started(&state->root.history, state, run);
+	if (record->claimed)
+		run_claim(state, run);
 	return ACCEPT;
 }
 
@@ -54,9 +66,7 @@ apply_claim(const struct act *act)
 		return VOID(TOO_LATE, "the run is claimed or over");
 	if (!same(act->record->node, node_name(act->state, act->run->head)))
 		return VOID(REFUSED, "only its first node may claim a run");
-	edit_run(act->state, act->run)->claimed = true;
-	if (act->job->started == 0)
-		edit_job(act->state, act->job)->started = act->run->started;
+	run_claim(act->state, act->run);
 	return ACCEPT;
 }
 

@@ -59,6 +59,7 @@ static const struct field fields[] = {
 	FIELD("count", struct record, count, FIELD_NUMBER),
 	FIELD("shares", struct record, shares, FIELD_STRING),
 	FIELD("pset", struct record, pset, FIELD_STRING),
+	FIELD("claimed", struct record, claimed, FIELD_FLAG),
 	FIELD("send", struct record, signal, FIELD_NUMBER),
 	FIELD("key", struct record, key, FIELD_STRING),
 	FIELD("value", struct record, value, FIELD_STRING),

@@ -37,7 +37,7 @@ enum record_type {
 	RECORD_ABORT,   /* job, cites (its stamp), reason: its waiting tasks can never run */
 
 	/* Runs */
-	RECORD_START, /* job, task, cites (the job's stamp), shares, pset */
+	RECORD_START, /* job, task, cites (the job's stamp), shares, pset, claimed */
 	RECORD_CLAIM, /* run, node (its first) */
 	RECORD_STEP,  /* run, value (a token), nodes: start a step's processes there */
 	RECORD_END,   /* run, result, reason; nodes, if any, as in clean */
@@ -127,7 +127,7 @@ struct record {
 	uint32_t job, task, count, signal;
 	uint64_t run, cites;
 	usec_t when;
-	bool shared;
+	bool shared, claimed;
 	const char *tasks, *node;
 	const char *nodes;  /* comma-separated names */
 	const char *shares; /* as share_format writes them */

@@ -12,9 +12,6 @@
 #include "node/gather.h"
 #include "spool/lease.h"
 
-/* Upkeep waits for a lull of this length in the daemon's own appends. */
-#define LULL (20 * MILLISECOND)
-
 enum course { FAILED = -1, LEAVE, GO_ON };
 
 struct daemon {
@@ -33,7 +30,7 @@ struct daemon {
 	struct report report;
 	struct gathering gathering;
 	usec_t beat_due;
-	usec_t upkeep_due; /* 0 unless it has appended since the last */
+	usec_t upkeep_due; /* a lull after its own appends */
 	int refusals;      /* appends in a row of which nothing was accepted */
 };
 
@@ -254,6 +251,12 @@ sign_off(struct daemon *daemon, struct error *e)
 				.reason = "its daemon was stopped" });
 	if (send_records(daemon, e) == -1)
 		daemon->options->log(e->text);
+	/* A run may have been claimed for it just before. */
+	if ((node = node_find(&daemon->spool.state, daemon->host.node)) != NULL) {
+		act_on_host(&daemon->spool);
+		tenancies_tend(&daemon->tenancies, &daemon->host, &daemon->spool, node);
+		act_on_spool(&daemon->spool);
+	}
 	return LEAVE;
 }
 
@@ -270,12 +273,9 @@ serve(struct daemon *daemon, struct error *e)
 		if (course == FAILED || (course = play_round(daemon, &due, e)) != GO_ON)
 			return course;
 		daemon->served = true;
-		if (daemon->upkeep_due != 0 && clock_steady() >= daemon->upkeep_due) {
-			spool_upkeep(&daemon->spool);
-			daemon->upkeep_due = 0;
-		}
-		if (daemon->upkeep_due != 0)
-			due = MIN(due, daemon->upkeep_due);
+		if (clock_steady() >= daemon->upkeep_due)
+			daemon->upkeep_due = spool_upkeep(&daemon->spool);
+		due = MIN(due, daemon->upkeep_due);
 		if (await_events(daemon, MIN(due, daemon->lease.due)) == LEAVE)
 			return sign_off(daemon, e);
 		if (spool_sync(&daemon->spool, e) == -1)
@@ -307,10 +307,7 @@ settle_in(struct daemon *daemon, struct error *e)
 		kill(daemon->lease.displaced, SIGCONT);
 	act_on_spool(spool);
 	daemon->tenancies.poked = true;
-	/* The last daemon may have died between a claim and its sync. */
-	if (spool_sync(spool, e) == -1 || spool_make_durable(spool, e) == -1)
-		return FAILED;
-	return serve(daemon, e);
+	return spool_sync(spool, e) == -1 ? FAILED : serve(daemon, e);
 }
 
 /* Serves for as long as the spool can be reached. */
@@ -386,6 +383,7 @@ daemon_run(const struct daemon_options *options, struct error *e)
 {
 	struct daemon daemon = { .options = options,
 		.signals = -1,
+		.upkeep_due = FOREVER,
 		.host = { .title = options->title, .dir = -1, .current = -1 } };
 	int rc = take_process(&daemon, e);
 

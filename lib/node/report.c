@@ -72,26 +72,12 @@ report_health(struct report *report, struct health *health, const struct host *h
 	}
 }
 
-/* Whether anything is left here whose resources the journal has handed on, or soon will. */
-static bool
-has_strays(const struct tenancies *tenancies, const struct host *host)
-{
-	for (size_t i = 0; i < tenancies->count; i++) {
-		const struct tenancy *tenancy = &tenancies->all[i];
-
-		if (!tenancy->book.done &&
-			(!tenancy->held || host_outlived(host, tenancy->book.incarnation)))
-			return true;
-	}
-	return false;
-}
-
 /* For the runs that begin here, and have no logbook. */
 static void
 report_arrivals(struct report *report, const struct tenancies *tenancies, const struct host *host,
 	const struct state *state, const struct node *node)
 {
-	bool open = !has_strays(tenancies, host);
+	bool open = !tenancies_have_strays(tenancies, host);
 
 	EACH_SHARE_ON (share, state, node) {
 		const struct run *run = state_run(state, share->run);
@@ -183,7 +169,7 @@ report_compose(struct report *report, struct tenancies *tenancies, struct health
 	if (host_is_node(host, state, node))
 		report_arrivals(report, tenancies, host, state, node);
 	if ((!report->greeted || !node->up) && node->configured && health->known &&
-		!has_strays(tenancies, host)) {
+		!tenancies_have_strays(tenancies, host)) {
 		report_add(report,
 			(struct record){ .type = RECORD_HELLO,
 				.node = host->node,

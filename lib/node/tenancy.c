@@ -269,43 +269,66 @@ attend(struct tenancy *tenancy, struct crew *crew, const struct host *host, stru
 	close_quietly(fd);
 }
 
-/* A command must not start on another's claim or grant that a power cut could still undo. */
-static bool
-safe_to_join(const struct spool *spool, const struct share *share)
+bool
+tenancies_have_strays(const struct tenancies *tenancies, const struct host *host)
 {
-	const struct state *state = &spool->state;
-	struct error e;
+	for (size_t i = 0; i < tenancies->count; i++) {
+		const struct tenancy *tenancy = &tenancies->all[i];
 
-	return !state_job(state, state_run(state, share->run)->job)->each_node ||
-		share_leads(state, share) || spool_make_durable(spool, &e) == 0;
+		if (!tenancy->book.done &&
+			(!tenancy->held || host_outlived(host, tenancy->book.incarnation)))
+			return true;
+	}
+	return false;
 }
 
 static void
-match_shares(struct tenancies *tenancies, const struct host *host, struct spool *spool,
-	const struct node *node)
+match_shares(struct tenancies *tenancies, const struct state *state, const struct node *node)
 {
-	const struct state *state = &spool->state;
-
 	for (size_t i = 0; i < tenancies->count; i++) {
 		tenancies->all[i].share = NULL;
 		tenancies->all[i].held = false;
 	}
 	EACH_SHARE_ON (share, state, node) {
-		const struct run *run = state_run(state, share->run);
 		struct tenancy *tenancy = tenancy_of(tenancies, state, share);
 
-		if (tenancy != NULL) {
+		if (tenancy != NULL)
 			tenancy->held = true;
-			if (!share->leaving)
-				tenancy->share = share;
-		} else if (!share->leaving && run->claimed && run->stop == JOB_QUEUED &&
-			host_is_node(host, state, node) && safe_to_join(spool, share)) {
-			tenancy = add_tenancy(tenancies, run->id, share->joined);
-			tenancy->held = true;
+		if (tenancy != NULL && !share->leaving)
 			tenancy->share = share;
-			admit(tenancy, &tenancies->crew, host, spool);
-		}
 	}
+}
+
+/* Returns false if some run has to wait. */
+static bool
+admit_arrivals(struct tenancies *tenancies, const struct host *host, struct spool *spool,
+	const struct node *node)
+{
+	const struct state *state = &spool->state;
+	bool all = true;
+
+	EACH_SHARE_ON (share, state, node) {
+		const struct run *run = state_run(state, share->run);
+		bool leads = share_leads(state, share);
+		struct tenancy *tenancy;
+		struct error e;
+
+		if (share->leaving || !run->claimed || run->stop != JOB_QUEUED ||
+			tenancy_of(tenancies, state, share) != NULL)
+			continue;
+		/* No command starts on a claim or a grant that a power cut could still undo. */
+		if ((leads && tenancies_have_strays(tenancies, host)) ||
+			((leads || state_job(state, run->job)->each_node) &&
+				spool_make_durable(spool, &e) == -1)) {
+			all = false;
+			continue;
+		}
+		tenancy = add_tenancy(tenancies, run->id, share->joined);
+		tenancy->held = true;
+		tenancy->share = share;
+		admit(tenancy, &tenancies->crew, host, spool);
+	}
+	return all;
 }
 
 int
@@ -337,7 +360,10 @@ tenancies_tend(struct tenancies *tenancies, const struct host *host, struct spoo
 {
 	usec_t again = FOREVER;
 
-	match_shares(tenancies, host, spool, node);
+	match_shares(tenancies, &spool->state, node);
+	if (host_is_node(host, &spool->state, node) &&
+		!admit_arrivals(tenancies, host, spool, node))
+		again = clock_steady() + RETRY;
 	for (size_t i = tenancies->count; i-- > 0;) {
 		struct tenancy *tenancy = &tenancies->all[i];
 		struct logbook *book = &tenancy->book;

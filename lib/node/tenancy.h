@@ -42,6 +42,8 @@ int tenancies_load(struct tenancies *tenancies, const struct host *host, struct 
 void tenancies_free(struct tenancies *tenancies);
 struct tenancy *tenancy_of(
 	const struct tenancies *tenancies, const struct state *state, const struct share *share);
+/* Whether anything is left here whose resources the journal has handed on, or soon will. */
+bool tenancies_have_strays(const struct tenancies *tenancies, const struct host *host);
 
 /* What becomes readable when the shepherd finishes or dies, or -1; and what to call then. */
 int tenancy_watch(const struct tenancy *tenancy);

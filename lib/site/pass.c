@@ -3,6 +3,7 @@
 #include "describe/mail.h"
 #include "model/settings.h"
 #include "sched/liveness.h"
+#include "site/early.h"
 #include "site/pass.h"
 #include "spool/retention.h"
 #include "spool/status.h"
@@ -145,6 +146,8 @@ decide(struct scheduler *s, struct error *e)
 			break;
 		sightings_fit(&s->sightings, state);
 		plan(&s->plan, state, &(struct observations){ s->sightings.silence }, clock_now());
+		if (s->watching)
+			starts_claim_early(state, s->plan.records, s->plan.count, clock_now());
 		if ((accepted = commit(s, s->plan.records, s->plan.count, e)) == -1)
 			return -1;
 		s->clean_due = MIN(s->clean_due, clock_steady() + CLEAN_PATIENCE);
@@ -195,7 +198,7 @@ time_to_next_turn(const struct scheduler *s)
 
 	if (s->planned != s->spool.state.root.records)
 		return 0;
-	return MIN(due - clock_steady(), s->plan.wake - clock_now());
+	return MIN(MIN(due, s->upkeep_due) - clock_steady(), s->plan.wake - clock_now());
 }
 
 /* After the file system is mounted afresh, only a new process can reach the spool. */
@@ -214,13 +217,14 @@ scheduler_watch(struct scheduler *s, int stop_fd, struct error *e)
 	struct error last = { "" };
 	int rc;
 
+	s->watching = true;
 	while (stop.revents == 0 && (rc = lease_renew(&s->lease, e)) != 0) {
 		if (rc == 1 && turn(s, e) == 0) {
 			last.text[0] = '\0';
 			s->lease.beat = lease_beat(&s->spool.state);
 			s->look_due =
 				MIN(s->look_due, clock_steady() + status_period(&s->spool.state));
-			spool_upkeep(&s->spool);
+			s->upkeep_due = spool_upkeep(&s->spool);
 			spool_wait(&s->spool, BELL_JOURNAL, &stop, 1, time_to_next_turn(s), NULL);
 			continue;
 		}

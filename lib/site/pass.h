@@ -20,9 +20,9 @@ struct scheduler {
 	struct config_watch config;
 	struct sightings sightings;
 	int host_dir;
-	bool opened;
+	bool opened, watching;
 	uint64_t planned; /* how many records the last plan that changed nothing had seen */
-	usec_t look_due, clean_due;
+	usec_t look_due, clean_due, upkeep_due;
 };
 
 /* Returns 0 if another scheduler is at work; lease.rival then says which. */

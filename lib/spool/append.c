@@ -18,9 +18,13 @@ spool_sync_first(struct spool *spool, int fd)
 }
 
 int
-spool_make_durable(const struct spool *spool, struct error *e)
+spool_make_durable(struct spool *spool, struct error *e)
 {
-	return journal_sync(spool->dir, spool->appends - 1, e);
+	if (spool->durable < spool->appends &&
+		journal_sync(spool->dir, spool->appends - 1, e) == -1)
+		return -1;
+	spool->durable = spool->appends;
+	return 0;
 }
 
 static void
@@ -103,7 +107,7 @@ spool_append_as(struct spool *spool, const struct author *author, const struct r
 	 */
 	if (rc == 0) {
 		bells_ring(spool, &own);
-		rc = journal_sync(spool->dir, spool->appends - 1, e);
+		rc = spool_make_durable(spool, e);
 	}
 	draft_remove(spool->dir, &draft);
 	buf_free(&bytes);

@@ -10,6 +10,8 @@ enum { FAR_BEHIND = 64 };
 
 /* Frees copied pages, and lets go of files that another host may soon remove. */
 #define REMAP_AFTER (2 * MINUTE)
+/* Only a listing shows a hole of several appends, and it costs more than reading one. */
+#define LISTING_PERIOD (100 * MILLISECOND)
 /* Ample time, in microseconds for each job, to fold a forget and write the snapshot. */
 #define FORGET_PATIENCE 20
 
@@ -89,7 +91,9 @@ append_fold(struct spool *spool, char *text, size_t length, uint64_t until, stru
 int
 spool_fold(struct spool *spool, uint64_t until, struct own_append *own, struct error *e)
 {
-	struct journal_reader reader = { .remote = spool->remote };
+	usec_t now = clock_steady();
+	struct journal_reader reader = { .remote = spool->remote,
+		.following = !spool->remote && now < spool->listing_due };
 	size_t length;
 	char *text;
 	int rc = 0;
@@ -98,8 +102,10 @@ spool_fold(struct spool *spool, uint64_t until, struct own_append *own, struct e
 	if (spool->appends == 0)
 		spool_rewind(spool);
 	while (rc != -1 && spool->appends < until && (own == NULL || !own->found)) {
-		if ((rc = journal_read(spool->dir, &reader, spool->appends, &text, &length, e)) ==
-			0)
+		rc = journal_read(spool->dir, &reader, spool->appends, &text, &length, e);
+		if (rc == 0 && !reader.following)
+			spool->listing_due = now + LISTING_PERIOD;
+		if (rc == 0)
 			break;
 		if (rc == 1)
 			rc = append_fold(spool, text, length, until, own, e);

@@ -45,7 +45,8 @@ int journal_create(int spool, const struct buf *first, struct error *e);
 
 /* Starts as { 0 }, and keeps a pack while its appends are read in turn. */
 struct journal_reader {
-	bool remote; /* listings may be old */
+	bool remote;    /* listings may be old */
+	bool following; /* it has just seen the end, on a local spool, and need not list again */
 	struct buf bytes;
 	uint64_t next;
 	size_t offset;
@@ -72,7 +73,9 @@ void draft_remove(int spool, struct draft *draft);
 /* Makes the name of this append, and so of all before it, durable. */
 int journal_sync(int spool, uint64_t number, struct error *e);
 
-/* Replaces each bucket before this one with its pack. */
-int journal_pack(int spool, uint64_t before, struct error *e);
+/* Goes back from a bucket to the oldest that is not packed. */
+int journal_oldest_bucket(int spool, uint64_t *bucket, struct error *e);
+/* Replaces a full bucket with its pack. Only the oldest: earlier drafts could reach into it. */
+int bucket_pack(int spool, uint64_t bucket, struct error *e);
 
 #endif

@@ -142,6 +142,15 @@ pack_read(int spool, struct journal_reader *reader, uint64_t number, struct erro
 	return found;
 }
 
+/* That an append is missing means the end, unless it was packed or has left a hole. */
+static bool
+ends_plainly(int spool, uint64_t number)
+{
+	return faccessat(spool, append_path(number + 1).text, F_OK, AT_EACCESS) == -1 &&
+		faccessat(spool, bucket_path(number / BUCKET_APPENDS, "/drafts").text, F_OK,
+			AT_EACCESS) == 0;
+}
+
 enum found { FOUND_NOTHING, FOUND_LOOSE, FOUND_PACK };
 
 /* A bucket is made before the one before it fills, so each number has a bucket or a pack. */
@@ -153,6 +162,8 @@ append_find(int spool, struct journal_reader *reader, uint64_t number, struct er
 	for (int look = 0, rc; look < LOOKS; look++) {
 		if ((rc = read_if_there(spool, path.text, reader, e)) != 0)
 			return rc == -1 ? -1 : FOUND_LOOSE;
+		if (reader->following && ends_plainly(spool, number))
+			return FOUND_NOTHING;
 		if ((rc = bucket_list(spool, number, reader->remote, e)) == -1 || rc == LISTED_END)
 			return rc == -1 ? -1 : FOUND_NOTHING;
 		if (rc == LISTED_PACKED && (rc = pack_read(spool, reader, number, e)) != 0)

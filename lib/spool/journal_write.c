@@ -141,7 +141,7 @@ journal_sync(int spool, uint64_t number, struct error *e)
 	return rc == -1 && errno != ENOENT ? -1 : 0;
 }
 
-static int
+int
 bucket_pack(int spool, uint64_t bucket, struct error *e)
 {
 	struct journal_reader reader = { .remote = true };
@@ -167,18 +167,13 @@ bucket_pack(int spool, uint64_t bucket, struct error *e)
 }
 
 int
-journal_pack(int spool, uint64_t before, struct error *e)
+journal_oldest_bucket(int spool, uint64_t *bucket, struct error *e)
 {
-	uint64_t bucket = before;
+	for (; *bucket > 0; --*bucket) {
+		struct journal_path earlier = bucket_path(*bucket - 1, "");
 
-	while (bucket > 0 &&
-		faccessat(spool, bucket_path(bucket - 1, "").text, F_OK, AT_EACCESS) == 0)
-		bucket--;
-	if (bucket > 0 && errno != ENOENT)
-		return error_sys(e, "%s", bucket_path(bucket - 1, "").text);
-	/* Oldest first, and none after a failure: earlier drafts could reach a later bucket. */
-	for (; bucket < before; bucket++)
-		if (bucket_pack(spool, bucket, e) == -1)
-			return -1;
+		if (faccessat(spool, earlier.text, F_OK, AT_EACCESS) == -1)
+			return errno == ENOENT ? 0 : error_sys(e, "%s", earlier.text);
+	}
 	return 0;
 }

@@ -10,6 +10,8 @@
 #include "spool/conf.h"
 
 #define SPOOL_FORMAT 1
+/* So long without an append, nobody is likely to be waiting for the disk. */
+#define LULL (20 * MILLISECOND)
 
 /* Called for each record as it is folded, after apply(). */
 typedef void spool_observer(void *context, const struct state *state, const struct record *record,
@@ -29,6 +31,9 @@ struct spool {
 
 	/* The rest is private to this folder. */
 	uint64_t appends; /* folded so far */
+	uint64_t durable; /* so many of them are known to be */
+	uint64_t packed;  /* so many buckets are known to be, or were left to others */
+	usec_t listing_due;
 	struct snapshot {
 		void *mapping;
 		size_t length;
@@ -81,11 +86,14 @@ int spool_sync(struct spool *spool, struct error *e);
 int spool_append(struct spool *spool, const struct record *records, size_t count,
 	struct verdict *verdicts, struct error *e);
 /* A record shows before its writer's sync. This is for those who act on one without appending. */
-int spool_make_durable(const struct spool *spool, struct error *e);
+int spool_make_durable(struct spool *spool, struct error *e);
 /* Takes over a file or directory that the next append must find synced. At most four. */
 void spool_sync_first(struct spool *spool, int fd);
-/* Writes a snapshot and packs the journal if either is due. Pointers go stale. */
-void spool_upkeep(struct spool *spool);
+/*
+ * For those who stay: writes a snapshot if one is due, and packs the journal in a lull.
+ * Returns when to call again even if nothing happens. Pointers go stale.
+ */
+usec_t spool_upkeep(struct spool *spool);
 
 /* A directory on this host's own disk, private to this user and spool. Returns it open. */
 int spool_host_dir(const struct spool *spool, struct buf *path, struct error *e);

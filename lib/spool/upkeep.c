@@ -7,6 +7,9 @@
 /* What a snapshot may lag by. A writer that has waited this much longer ignores the lock. */
 enum { LAG_APPENDS = 16, LAG_RECORDS = 256, STUCK_PATIENCE = 16, JOBS_PER_APPEND = 512 };
 
+/* Removing a bucket's files is slow, so a burst of appends may leave so many for a lull. */
+enum { LOOSE_BUCKETS_MAX = 32 };
+
 static bool
 lags(const struct spool *spool, unsigned patience)
 {
@@ -40,41 +43,80 @@ rebase(struct spool *spool, struct error *e)
 	return rc;
 }
 
-static void
-renew(struct spool *spool)
+/* Those who are following the journal are still in the newest appends. */
+static uint64_t
+packable(const struct spool *spool)
 {
+	return (spool->appends - MIN(spool->appends, LAG_APPENDS)) / BUCKET_APPENDS;
+}
+
+/* One bucket at a time, so that nobody is kept from their work for long. */
+static void
+pack_oldest(struct spool *spool)
+{
+	uint64_t oldest = spool->packed = packable(spool);
 	struct error e;
 
-	if (snapshot_save(spool, &e) == -1)
-		return;
-	spool->snapshot.appends = spool->appends;
-	spool->snapshot.records = spool->state.root.records;
-	/* Those who are following the journal are still in the newest appends. */
-	journal_pack(spool->dir,
-		(spool->appends - MIN(spool->appends, LAG_APPENDS)) / BUCKET_APPENDS, &e);
+	if (journal_oldest_bucket(spool->dir, &oldest, &e) == 0 && oldest < spool->packed &&
+		bucket_pack(spool->dir, oldest, &e) == 0)
+		spool->packed = oldest + 1;
+}
+
+/* Returns the lock, or -1 if another has it. */
+static int
+upkeep_lock(const struct spool *spool)
+{
+	int lock = openat(spool->dir, "locks/upkeep", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	if (lock == -1 || flock(lock, LOCK_EX | LOCK_NB) == 0)
+		return lock;
+	close_quietly(lock);
+	return -1;
 }
 
 /* A failure here costs only speed, and a later call tries again. */
-void
-upkeep(struct spool *spool, unsigned patience)
+static void
+renew(struct spool *spool, unsigned patience, bool pack)
 {
-	bool urgent = patience == 0, based, stuck;
+	bool urgent = patience == 0, based;
 	struct error e;
 	int lock;
 
 	if (!lags(spool, patience) || geteuid() != spool->owner)
 		return;
-	lock = openat(spool->dir, "locks/upkeep", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-	stuck = lock == -1 || flock(lock, LOCK_EX | LOCK_NB) == -1;
+	lock = upkeep_lock(spool);
 	based = snapshot_peek(spool);
-	if ((stuck && !urgent ? lags_far(spool) : lags(spool, patience)) &&
-		(based || urgent || rebase(spool, &e) == 0))
-		renew(spool);
+	if ((lock == -1 && !urgent ? lags_far(spool) : lags(spool, patience)) &&
+		(based || urgent || rebase(spool, &e) == 0) && snapshot_save(spool, &e) == 0) {
+		spool->snapshot.appends = spool->appends;
+		spool->snapshot.records = spool->state.root.records;
+		if (pack || lock == -1)
+			pack_oldest(spool);
+	}
 	close_quietly(lock);
 }
 
 void
+upkeep(struct spool *spool, unsigned patience)
+{
+	renew(spool, patience, true);
+}
+
+usec_t
 spool_upkeep(struct spool *spool)
 {
-	upkeep(spool, 1);
+	usec_t lull = spool->last_news + LULL;
+	int lock;
+
+	renew(spool, 1, false);
+	if (spool->packed >= packable(spool) || geteuid() != spool->owner)
+		return FOREVER;
+	if (clock_steady() < lull && packable(spool) - spool->packed <= LOOSE_BUCKETS_MAX)
+		return lull;
+	if ((lock = upkeep_lock(spool)) == -1)
+		spool->packed = packable(spool);
+	else
+		pack_oldest(spool);
+	close_quietly(lock);
+	return lull;
 }

@@ -335,6 +335,7 @@ snapshot(void)
 			from_snapshot += writer->snapshot.mapping != NULL;
 		}
 		CHECK(spool_append(writer, records, count, NULL, &e) == 0);
+		writer->last_news -= LULL;
 		spool_upkeep(writer);
 		CHECK(spool_sync(&replay, &e) == 1 && replayed == replay.state.root.records);
 		check_same(&writer->state, &replay.state);
