@@ -1,7 +1,7 @@
 #include "client/act.h"
 #include "base/ranges.h"
+#include "client/mail.h"
 #include "client/target.h"
-#include "describe/mail.h"
 
 /* How many ids from the first are rising tasks of one array, which one record can name. */
 static size_t

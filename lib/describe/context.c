@@ -3,7 +3,6 @@
 
 #include "base/env.h"
 #include "describe/context.h"
-#include "describe/dialect.h"
 #include "describe/notes.h"
 
 const char *
@@ -72,16 +71,21 @@ bare_environment(struct pool *pool)
 	return env;
 }
 
+/* What PBS or Slurm set for the submitter's own job must not pass for the new job's. */
 static struct words
 inherited_environment(struct description *job)
 {
-	const char *dialect = note_get(&job->pool, job->spec.notes, "dialect");
-	bool within_job = getenv("CREEL_JOB_ID") != NULL;
-	struct words env = { 0 };
+	bool pbs = note_is(job->spec.notes, "dialect", "pbs");
+	struct words env = env_copy(&job->pool, environ);
 
-	for (char **entry = environ; *entry != NULL; entry++)
-		if ((dialect == NULL && !within_job) || !dialect_owns(dialect, *entry))
-			words_add(&env, &job->pool, *entry);
+	if (pbs || note_is(job->spec.notes, "dialect", "slurm") || getenv("CREEL_JOB_ID") != NULL) {
+		env_remove(&env, "PBS_");
+		env_remove(&env, "SLURM_");
+	}
+	if (pbs) {
+		env_remove(&env, "NCPUS=");
+		env_remove(&env, "OMP_NUM_THREADS=");
+	}
 	return env;
 }
 

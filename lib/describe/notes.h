@@ -13,6 +13,9 @@
 
 /* NULL if there is no such note. */
 const char *note_get(struct pool *pool, const char *notes, const char *name);
+bool note_is(const char *notes, const char *name, const char *value);
 void note_set(struct pool *pool, const char **notes, const char *name, const char *value);
+/* Whether this is a plain address, which means the same in a header and as an argument. */
+bool mail_address_valid(const char *address);
 
 #endif

@@ -4,7 +4,6 @@
 #include "base/program.h"
 #include "base/units.h"
 #include "describe/context.h"
-#include "describe/mail.h"
 #include "describe/notes.h"
 #include "describe/pbs.h"
 #include "describe/resources.h"
@@ -191,7 +190,7 @@ static void
 warn_of_lost_mail(struct description *job, const struct conf *conf)
 {
 	const char *points = note_get(&job->pool, job->spec.notes, "mail");
-	const char *program = mail_program(conf->sendmail);
+	const char *program = conf->sendmail;
 
 	if (points != NULL && strpbrk(points, "abef") != NULL && access(program, X_OK) == -1)
 		words_add(&job->warnings, &job->pool,

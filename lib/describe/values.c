@@ -3,7 +3,6 @@
 #include "base/env.h"
 #include "base/ranges.h"
 #include "base/units.h"
-#include "describe/mail.h"
 #include "describe/notes.h"
 #include "describe/values.h"
 #include "model/job.h"

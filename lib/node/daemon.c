@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 
 #include "base/hostlist.h"
-#include "describe/mail.h"
+#include "client/mail.h"
 #include "node/cray.h"
 #include "node/daemon.h"
 #include "node/gather.h"

@@ -1,8 +1,8 @@
 #include "node/heading.h"
 #include "base/env.h"
-#include "describe/dialect.h"
 #include "model/alps.h"
 #include "model/request.h"
+#include "node/dialect.h"
 #include "node/logbook.h"
 #include "node/scratch.h"
 

@@ -1,7 +1,7 @@
 #include <xxhash.h>
 
-#include "describe/dialect.h"
 #include "model/settings.h"
+#include "node/dialect.h"
 #include "node/orders.h"
 
 uint64_t

@@ -2,9 +2,9 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "describe/dialect.h"
 #include "model/alps.h"
 #include "model/request.h"
+#include "node/dialect.h"
 #include "node/scratch.h"
 
 static bool

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
-#include "describe/dialect.h"
 #include "model/request.h"
+#include "node/dialect.h"
 #include "pbs/job.h"
 #include "spool/output.h"
 

@@ -1,6 +1,6 @@
 #include <sys/vfs.h>
 
-#include "describe/mail.h"
+#include "client/mail.h"
 #include "model/settings.h"
 #include "sched/liveness.h"
 #include "site/early.h"

@@ -84,7 +84,7 @@ complaint(const cfg_t *parser, const char *line, struct error *e)
 		return error_set(e, "the line holds a no-break space; use a plain one");
 	for (size_t i = 0; i < COUNT(keys); i++)
 		names[i] = keys[i].name;
-	sscanf(line, " %63[^= \t\r]", typed);
+	sscanf(line, " %63[^=: \t\r]", typed);
 	if ((nearest = text_nearest(typed, names, COUNT(keys))) == NULL)
 		return error_set(e, "no such key '%s'", typed);
 	if (strcasecmp(nearest, typed) != 0)
@@ -122,13 +122,11 @@ line_parse(struct conf *conf, const char *line, struct error *e)
 static int
 text_parse(struct conf *conf, struct buf *text, struct error *e)
 {
-	char *rest = text->data, *line;
+	char *rest = text_of_file(text, conf->path, e), *line;
 	const char *line_end;
 
-	if (strlen(rest) != text->length)
-		return error_set(e, "%s: holds NUL bytes; save it as UTF-8", conf->path);
-	if (text_after(rest, BYTE_ORDER_MARK) != NULL)
-		rest += strlen(BYTE_ORDER_MARK);
+	if (rest == NULL)
+		return -1;
 	line_end = strchr(rest, '\n') != NULL ? "\n" : "\r";
 	for (int number = 1; (line = strsep(&rest, line_end)) != NULL; number++) {
 		line += strspn(line, " \t\r");
@@ -196,6 +194,7 @@ conf_load(struct conf *conf, struct error *e)
 		found = file_load(conf, SYSCONFDIR "/creel.conf", false, e);
 	if (found == -1)
 		return -1;
+	conf->sendmail = conf->sendmail ?: "/usr/sbin/sendmail";
 	if (empty(spool))
 		spool = conf->spool ? conf->spool
 				    : xdg_path(conf, "XDG_STATE_HOME", ".local/state", "spool");

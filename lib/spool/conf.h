@@ -14,7 +14,7 @@ struct conf {
 	const char *state_dir, *tmp_dir;
 	const char *prologue, *epilogue, *health_check;
 	usec_t hook_timeout, health_interval;
-	const char *sendmail;
+	const char *sendmail; /* never NULL */
 	const char *apbasil;
 	usec_t alps_release_wait_time, alps_release_jitter, alps_release_timeout;
 	usec_t alps_request_timeout, alps_inventory_interval;

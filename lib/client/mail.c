@@ -1,26 +1,6 @@
-#include <ctype.h>
-#include <grp.h>
-#include <pwd.h>
-#include <signal.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-
-#include "base/file.h"
-#include "base/units.h"
-#include "describe/mail.h"
+#include "client/mail.h"
+#include "client/letter.h"
 #include "describe/notes.h"
-#include "model/job.h"
-
-enum { ADDRESS_MAX = 254, SUBJECT_NAME_MAX = 60, SENDMAIL_SECONDS = 600 };
-
-/* What one message is about: a plain job, a task, or a whole array. */
-struct letter {
-	const struct state *state;
-	const struct job *job;
-	const struct run *run;  /* NULL for a whole array, and for a job that never ran */
-	enum job_state outcome; /* JOB_RUNNING at the start */
-	const char *recipients; /* NULL for the owner */
-};
 
 /* Something that a record will make worth a message, if it is accepted. */
 struct news {
@@ -29,22 +9,6 @@ struct news {
 	uint64_t run; /* 0 if the job ends while it waits */
 	bool end;
 };
-
-const char *
-mail_program(const char *sendmail)
-{
-	return sendmail != NULL ? sendmail : "/usr/sbin/sendmail";
-}
-
-bool
-mail_address_valid(const char *address)
-{
-	for (const char *at = address; *at != '\0'; at++)
-		if (!isalnum((unsigned char)*at) &&
-			(at == address || strchr("@.+-_=", *at) == NULL))
-			return false;
-	return *address != '\0' && strlen(address) <= ADDRESS_MAX;
-}
 
 /* PBS's letters, and f. A job is aborted if it did not end by its own doing. */
 static bool
@@ -58,127 +22,6 @@ wanted(const char *points, const struct letter *letter)
 		return strchr(points, 'b') != NULL;
 	return strchr(points, 'e') != NULL || (aborted && strchr(points, 'a') != NULL) ||
 		(outcome != JOB_DONE && strchr(points, 'f') != NULL);
-}
-
-/* Only letters, digits and a few marks of a user's text reach a header. */
-static void
-add_headers(struct buf *out, const struct letter *letter, const struct words *to)
-{
-	const char *name = state_text(letter->state, letter->job->name);
-
-	for (size_t i = 0; i < to->count; i++)
-		buf_printf(out, "%s%s", i == 0 ? "To: " : ",\n ", to->word[i]);
-	buf_printf(out, "\nSubject: creel job %u", letter->job->id);
-	if (letter->job->array && letter->run != NULL)
-		buf_printf(out, ".%u", letter->run->task);
-	buf_puts(out, " (");
-	for (size_t i = 0; name[i] != '\0' && i < SUBJECT_NAME_MAX; i++)
-		buf_putc(out,
-			isalnum((unsigned char)name[i]) || strchr(" .+-_", name[i]) ? name[i]
-										    : '_');
-	buf_printf(out, ") %s\n",
-		letter->outcome == JOB_RUNNING ? "started" : job_state_name(letter->outcome));
-	buf_puts(out,
-		"Auto-Submitted: auto-generated\nMIME-Version: 1.0\n"
-		"Content-Type: text/plain; charset=UTF-8\nContent-Transfer-Encoding: 8bit\n\n");
-}
-
-static void
-add_line(struct buf *out, const char *label, const char *value)
-{
-	if (empty(value))
-		return;
-	buf_printf(out, "%-9s", label);
-	text_printable(out, value);
-	buf_putc(out, '\n');
-}
-
-static void
-add_facts(struct buf *out, const struct letter *letter)
-{
-	const struct state *state = letter->state;
-	const struct job *job = letter->job;
-	const struct run *run = letter->run;
-
-	add_line(out, "Name:", state_text(state, job->name));
-	add_line(out, "State:", job_state_name(letter->outcome));
-	if (run == NULL) {
-		add_line(out, "Reason:", state_text(state, job->reason));
-		if (job->array)
-			buf_printf(out, "Tasks:   %u\n", job->tasks);
-		return;
-	}
-	add_line(out, "Nodes:", state_text(state, run->nodes));
-	if (letter->outcome == JOB_RUNNING)
-		return;
-	add_line(out, "Reason:", state_text(state, run->reason));
-	if (run->result.ran) {
-		buf_printf(out, "Exit:    %u\n",
-			run->result.signal ? 128 + run->result.signal : run->result.exit);
-		add_line(out,
-			"Elapsed:", duration_text(run->result.ended - run->result.started).text);
-		add_line(out, "CPU:", duration_text(run->result.cpu_time).text);
-		add_line(out, "Memory:", size_rounded(run->result.peak_mem).text);
-	}
-}
-
-/* Root, though it has lent its powers to the spool's account, sends as the job's owner. */
-static bool
-become(const struct passwd *owner)
-{
-	if (getuid() != 0)
-		return true;
-	return seteuid(0) == 0 && initgroups(owner->pw_name, owner->pw_gid) == 0 &&
-		setgid(owner->pw_gid) == 0 && setuid(owner->pw_uid) == 0;
-}
-
-/* Returns only if sendmail cannot be run. */
-static void
-exec_sendmail(const char *sendmail, const struct letter *letter, struct pool *pool)
-{
-	const struct passwd *owner = getpwuid(letter->job->uid);
-	struct words to, command = words_split(pool, "sendmail -i --", " ");
-	int input = memfd_create("mail", 0);
-	struct buf message = { 0 };
-	sigset_t none;
-
-	if (owner == NULL || !become(owner))
-		return;
-	to = words_split(pool, letter->recipients ? letter->recipients : owner->pw_name, ",");
-	/* Any user can write any note, so what submission checked is checked again. */
-	for (size_t i = 0; i < to.count; i++) {
-		if (!mail_address_valid(to.word[i]))
-			return;
-		words_add(&command, pool, to.word[i]);
-	}
-	add_headers(&message, letter, &to);
-	add_facts(&message, letter);
-	if (write_all(input, message.data, message.length) == 0 && lseek(input, 0, SEEK_SET) == 0 &&
-		dup2(input, STDIN_FILENO) != -1 &&
-		dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO) != -1) {
-		closefrom(STDERR_FILENO + 1);
-		sigemptyset(&none);
-		sigprocmask(SIG_SETMASK, &none, NULL);
-		alarm(SENDMAIL_SECONDS);
-		execve(mail_program(sendmail), command.word,
-			(char *[]){ "PATH=/usr/sbin:/usr/bin:/sbin:/bin", NULL });
-	}
-	buf_free(&message);
-}
-
-/* The grandchild is nobody's to wait for, so a slow mail system holds nothing up. */
-static void
-post(const char *sendmail, const struct letter *letter, struct pool *pool)
-{
-	pid_t child = fork();
-
-	if (child == 0) {
-		if (fork() == 0)
-			exec_sendmail(sendmail, letter, pool);
-		_exit(0);
-	}
-	if (child != -1)
-		waitpid(child, NULL, 0);
 }
 
 /* Whether no task of the array started before this one. */
@@ -241,7 +84,7 @@ notify(const char *sendmail, const struct state *state, const struct job *job,
 	if (due && news->end)
 		letter.outcome = letter.run != NULL ? outcome_of(run) : job_outcome(state, job);
 	if (due && news->end == (letter.outcome != JOB_RUNNING) && wanted(points, &letter))
-		post(sendmail, &letter, &pool);
+		letter_post(sendmail, &letter);
 	pool_free(&pool);
 }
 

@@ -1,6 +1,6 @@
 /* Mail about a job's start and end, through the site's sendmail. */
-#ifndef CREEL_DESCRIBE_MAIL_H
-#define CREEL_DESCRIBE_MAIL_H
+#ifndef CREEL_CLIENT_MAIL_H
+#define CREEL_CLIENT_MAIL_H
 
 #include "spool/spool.h"
 
@@ -10,9 +10,5 @@
  */
 int mail_append(struct spool *spool, const struct record *records, size_t count,
 	struct verdict *verdicts, struct error *e);
-/* Whether this is a plain address, which means the same in a header and as an argument. */
-bool mail_address_valid(const char *address);
-/* The program that would be run. */
-const char *mail_program(const char *sendmail);
 
 #endif

@@ -1,10 +1,12 @@
 /* What a job written for PBS or Slurm expects to find, and that is known only at its start. */
-#ifndef CREEL_DESCRIBE_DIALECT_H
-#define CREEL_DESCRIBE_DIALECT_H
+#ifndef CREEL_NODE_DIALECT_H
+#define CREEL_NODE_DIALECT_H
 
 #include "base/text.h"
 #include "model/state.h"
 
+/* How often the share's node stands in PBS_NODEFILE. */
+uint32_t dialect_lines(const struct state *state, const struct job *job, const struct share *share);
 /* Adds the text of PBS_NODEFILE. Returns false, adding nothing, if the job expects none. */
 bool dialect_nodefile(struct buf *out, const struct state *state, const struct run *run);
 /* Adds the text of PBS_GPUFILE, likewise. */
@@ -17,7 +19,5 @@ usec_t dialect_cpu_limit(const struct state *state, const struct job *job);
  */
 void dialect_variables(struct words *variables, struct pool *pool, const struct state *state,
 	const struct run *run, const char *nodefile, const char *gpufile);
-/* Whether this NAME=VALUE is of that kind, and so must not be inherited by a job of a dialect. */
-bool dialect_owns(const char *dialect, const char *variable);
 
 #endif

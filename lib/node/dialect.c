@@ -1,4 +1,4 @@
-#include "describe/dialect.h"
+#include "node/dialect.h"
 #include "base/env.h"
 #include "base/hostlist.h"
 #include "base/units.h"
@@ -18,17 +18,11 @@ struct start {
 static bool
 noted(const struct state *state, const struct job *job, const char *name, const char *value)
 {
-	struct pool pool = { 0 };
-	const char *note = note_get(&pool, state_text(state, job->notes), name);
-	bool found = note != NULL && same(note, value);
-
-	pool_free(&pool);
-	return found;
+	return note_is(state_text(state, job->notes), name, value);
 }
 
-/* How often the share's node stands in the node file. */
-static uint32_t
-lines_of(const struct state *state, const struct job *job, const struct share *share)
+uint32_t
+dialect_lines(const struct state *state, const struct job *job, const struct share *share)
 {
 	if (share->leaving != 0 || share_is_login(state, share))
 		return 0;
@@ -43,7 +37,7 @@ process_count(const struct start *start)
 	uint32_t count = 0;
 
 	EACH_SHARE_OF (share, start->state, start->run)
-		count += lines_of(start->state, start->job, share);
+		count += dialect_lines(start->state, start->job, share);
 	return count;
 }
 
@@ -55,7 +49,7 @@ dialect_nodefile(struct buf *out, const struct state *state, const struct run *r
 	if (!noted(state, job, "dialect", "pbs"))
 		return false;
 	EACH_SHARE_OF (share, state, run)
-		for (uint32_t left = lines_of(state, job, share); left > 0; left--)
+		for (uint32_t left = dialect_lines(state, job, share); left > 0; left--)
 			buf_printf(out, "%s\n", node_name(state, share->node));
 	return true;
 }
@@ -143,7 +137,7 @@ add_pbs(const struct start *start, const char *nodefile, const char *gpufile)
 	add_number(start, "PBS_NP", process_count(start));
 	add_number(start, "PBS_NCPUS", start->run->cores);
 	add_number(start, "PBS_NUM_NODES", start->run->node_count);
-	add_number(start, "PBS_NUM_PPN", lines_of(start->state, job, first));
+	add_number(start, "PBS_NUM_PPN", dialect_lines(start->state, job, first));
 	add_number(start, "NCPUS", threads);
 	add_number(start, "OMP_NUM_THREADS", threads);
 	if (job->limit != 0)
@@ -192,14 +186,4 @@ dialect_variables(struct words *variables, struct pool *pool, const struct state
 		add_pbs(&start, nodefile, gpufile);
 	else if (noted(state, start.job, "dialect", "slurm"))
 		add_slurm(&start);
-}
-
-bool
-dialect_owns(const char *dialect, const char *variable)
-{
-	if (text_after(variable, "PBS_") != NULL || text_after(variable, "SLURM_") != NULL)
-		return true;
-	return dialect != NULL && same(dialect, "pbs") &&
-		(text_after(variable, "NCPUS=") != NULL ||
-			text_after(variable, "OMP_NUM_THREADS=") != NULL);
 }
