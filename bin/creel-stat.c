@@ -3,8 +3,6 @@
 
 #define FRAME_INTERVAL (250 * MILLISECOND)
 #define CLEAR_SCREEN "\033[H\033[J"
-#define WRAP_OFF "\033[?7l"
-#define WRAP_ON "\033[?7h"
 
 enum { OPTION_TASKS = OPTION_FIRST, OPTION_WATCH };
 
@@ -54,7 +52,7 @@ begin_frame(const struct terminal *screen, const struct state *state, struct ids
 	struct buf summary = { 0 };
 
 	tally_describe(&summary, &tally);
-	printf(CLEAR_SCREEN WRAP_OFF "%s  %s", time_text(clock_now()).text, summary.data);
+	printf(CLEAR_SCREEN "%s  %s", time_text(clock_now()).text, summary.data);
 	if (ids->count > room)
 		printf("; the first %zu of %zu rows", room, ids->count);
 	puts("\n");
@@ -80,7 +78,6 @@ watch(struct spool *spool, const struct selection *selection, const struct table
 		if (screen.present)
 			begin_frame(&screen, &spool->state, &ids);
 		status = list(&spool->state, &ids, layout);
-		fputs(screen.present ? WRAP_ON : "", stdout);
 		finish(status);
 		free(ids.id);
 		if (status != EXIT_DONE || (selection->named && named.ended == named.tasks))

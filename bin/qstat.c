@@ -17,7 +17,7 @@ static const char help[] = "usage: qstat [OPTION...] [ID | QUEUE | @SERVER]...\n
 			   "  -n, -s, -1  add hosts; add the comment; on the job's own line\n"
 			   "  -p, -T      show how much of an array is done; show expected starts\n"
 			   "  -f          every attribute\n"
-			   "  -F FORMAT   with -f: json or dsv\n"
+			   "  -F json|dsv with -f: in that format\n"
 			   "  -w          wide columns, and no wrapping\n";
 
 struct wish {

@@ -49,11 +49,16 @@ many() { for _ in $(seq 170); do queue --hold >/dev/null; done; }
 	equal "$(stat -c %a "$CREEL_SPOOL" "$CREEL_SPOOL/bodies/7f")" $'700\n700'
 }
 
-@test "a waiting job whose body is gone is named" {
+@test "a waiting job whose body is gone or empty is named, up to ten of them" {
 	queue
 	rm "$CREEL_SPOOL"/bodies/*/*
 	run -1 creel-check
 	contains "$output" "job 1 has lost its script"
+	for _ in {1..12}; do queue; done
+	truncate -s 0 "$CREEL_SPOOL"/bodies/*/*
+	run -1 creel-check
+	contains "$output" "job 10 has lost its script"
+	contains "$output" "3 more jobs have lost theirs"
 }
 
 @test "a damaged append stops readers and writers, and repair keeps the other jobs and their ids" {

@@ -59,3 +59,12 @@ site() {
 	equal "$(on_terminal 'creel-nodes -H -o labels')" a,b=truer,c
 	equal "$(creel-nodes -H -o labels)" a=true,b=truer,c=true
 }
+
+@test "long labels and reasons are folded to fit 80 columns" {
+	creel-init --config <(echo 'nodes: {names: n1, cores: 4, mem: 1gb, labels: {switch: s1, rack: r1, fabric: 日本語日本語日本語}}')
+	creel-nodes --drain --reason 'the second fan makes a noise' n1
+	run on_terminal 'stty cols 80; NO_COLOR=1 creel-nodes'
+	(($(LC_ALL=C.UTF-8 wc -L <<<"$output") <= 80))
+	equal "$(grep -o '[日本語]*' <<<"$output" | tr -d '\n')" 日本語日本語日本語
+	contains "$output" noise
+}

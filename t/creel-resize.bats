@@ -39,7 +39,7 @@ unscheduled() {
 	unscheduled 2
 	run -1 creel-resize --job 1 --grow 2
 	run -1 creel-resize --job 1 --release n1
-	contains "$output" "first node"
+	contains "$output" "first node; it has n"
 	run -1 creel-resize --job 1 --release n3
 	run -1 creel-resize --job 1 --shrink 2
 	run -1 creel-resize --job "$(creel-submit -- true)" --grow 1

@@ -124,4 +124,6 @@ load terminal
 	equal "$(xargs <<<"${lines[0]}")" "ID NAME USER QUEUE STATE EXIT REASON"
 	run on_terminal 'stty cols 32; NO_COLOR=1 creel-stat -H -o id,nodes,reason 1'
 	equal "$output" $'1  -  the input was replaced\n      while this job waited'
+	run on_terminal 'stty cols 24; NO_COLOR=1 creel-stat --watch -H -o id,reason 1'
+	equal "${lines[-1]}" '1  the input was replac>'
 }

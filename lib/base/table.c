@@ -6,7 +6,7 @@
 #include "base/table.h"
 #include "base/units.h"
 
-enum { FLUSH_SIZE = 32 * 1024, BAR_MARKS = 16, GAP = 2, FOLD_WIDTH_MIN = 16 };
+enum { FLUSH_SIZE = 32 * 1024, BAR_MARKS = 16, GAP = 2, FOLD_WIDTH_MIN = 8 };
 
 struct cell {
 	const char *text;
@@ -77,8 +77,8 @@ table_open(struct table *table, FILE *stream, const char *const *names, size_t c
 	if (table->json)
 		return 0;
 	table->terminal = terminal_of(stream);
-	table->folds = !options->endless && !options->steady;
-	table->thins = table->folds && options->fields == NULL;
+	table->steady = options->steady;
+	table->thins = !options->endless && !options->steady && options->fields == NULL;
 	if (!options->no_header)
 		table_row(table, write_heading, NULL);
 	table->row_count = 0;
@@ -158,62 +158,115 @@ table_row(struct table *table, field_writer *writer, void *row)
 		write_out(table);
 }
 
-/* Breaks the text at blanks, and goes on beneath its start. */
+/* Narrows the widest columns of text until the table fits, if that can be done. */
 static void
-fold(struct table *table, const struct cell *cell, size_t indent)
+fit_to_screen(struct table *table)
 {
-	struct words words = words_split(&table->pool, cell->text, " ");
-	size_t at = indent;
+	size_t width = 0;
 
-	for (size_t i = 0; i < words.count; i++) {
-		size_t width = terminal_width(words.word[i]);
-		bool fits = at + 1 + width <= table->terminal.columns;
+	for (size_t i = 0; i < table->column_count; i++) {
+		struct column *column = &table->columns[i];
 
-		if (i > 0)
-			buf_printf(&table->out, fits ? " " : "\n%*s", (int)indent, "");
-		at = (i > 0 && fits ? at + 1 : indent) + width;
-		terminal_paint(&table->out, &table->terminal, cell->colour, words.word[i]);
+		column->shown = !table->thins || table->row_count == 0 || column->used;
+		width += column->shown ? column->width + GAP : 0;
+	}
+	for (; !table->endless && width > table->terminal.columns + GAP; width--) {
+		struct column *widest = NULL;
+
+		for (size_t i = 0; i < table->column_count; i++) {
+			struct column *column = &table->columns[i];
+
+			if (column->shown && !column->rigid && column->width > FOLD_WIDTH_MIN &&
+				(widest == NULL || column->width > widest->width))
+				widest = column;
+		}
+		if (widest == NULL)
+			break;
+		widest->width--;
+	}
+	/* A steady table must not wrap, so it loses the columns that are still off the screen. */
+	for (size_t i = table->column_count - 1;
+		table->steady && i > 0 && width > table->terminal.columns + GAP; i--) {
+		table->columns[i].shown = false;
+		width -= table->columns[i].width + GAP;
 	}
 }
 
-static bool
-is_shown(const struct table *table, size_t column)
+/* How many bytes of the text fit in so many columns. */
+static size_t
+fitting(const char *text, size_t width)
 {
-	return !table->thins || table->row_count == 0 || table->columns[column].used;
+	for (size_t length = 0, step;; length += step) {
+		char character[5] = "";
+		size_t taken;
+
+		for (step = 0; step == 0 || (text[length + step] & 0xc0) == 0x80; step++)
+			if ((character[step] = text[length + step]) == '\0')
+				return length;
+		if ((taken = terminal_width(character)) > width)
+			return length;
+		width -= taken;
+	}
 }
 
-static void
-align_row(struct table *table, const struct cell *cells)
+/* Takes a line off the front of a cell that is too wide: at a blank or comma, where there is one.
+ */
+static struct cell
+line_take(struct table *table, struct cell *cell, size_t width)
 {
-	size_t last = table->column_count - 1, screen = table->terminal.columns, indent = 0;
+	size_t length = fitting(cell->text, width - table->steady), end = length;
+	struct cell line = *cell;
 
-	while (last > 0 && !is_shown(table, last))
-		last--;
-	for (size_t i = 0; i <= last; i++) {
+	while (!table->steady && end > 0 && cell->text[end] != ' ' && cell->text[end - 1] != ',')
+		end--;
+	length = end > 0 ? end : length;
+	line.text = pool_printf(
+		&table->pool, "%.*s%s", (int)length, cell->text, table->steady ? ">" : "");
+	line.width = terminal_width(line.text);
+	cell->text = table->steady ? "" : cell->text + length + (cell->text[length] == ' ');
+	cell->width -= table->steady ? cell->width : line.width + (cell->text[-1] == ' ');
+	return line;
+}
+
+/* Writes a line of a row. Returns whether its cells have more. */
+static bool
+align_line(struct table *table, struct cell *cells)
+{
+	bool more = false;
+	int blanks = 0;
+
+	for (size_t i = 0; i < table->column_count; i++) {
 		const struct column *column = &table->columns[i];
-		int padding = column->width - cells[i].width;
+		struct cell line = cells[i];
+		int padding;
 
-		if (!is_shown(table, i))
+		if (!column->shown)
 			continue;
-		buf_printf(&table->out, "%*s", column->numeric ? padding : 0, "");
-		if (i == last && table->folds && indent + cells[i].width > screen &&
-			indent + FOLD_WIDTH_MIN <= screen)
-			fold(table, &cells[i], indent);
+		if (line.width > column->width)
+			line = line_take(table, &cells[i], column->width);
 		else
-			terminal_paint(
-				&table->out, &table->terminal, cells[i].colour, cells[i].text);
-		if (i < last)
-			buf_printf(&table->out, "%*s", (column->numeric ? 0 : padding) + GAP, "");
-		indent += column->width + GAP;
+			cells[i] = (struct cell){ .text = "" };
+		more |= *cells[i].text != '\0';
+		padding = column->width - line.width;
+		blanks += column->numeric ? padding : 0;
+		if (*line.text != '\0') {
+			buf_printf(&table->out, "%*s", blanks, "");
+			terminal_paint(&table->out, &table->terminal, line.colour, line.text);
+			blanks = 0;
+		}
+		blanks += (column->numeric ? 0 : padding) + GAP;
 	}
 	buf_putc(&table->out, '\n');
+	return more;
 }
 
 void
 table_flush(struct table *table)
 {
+	fit_to_screen(table);
 	for (size_t i = 0; i < table->cell_count; i += table->column_count)
-		align_row(table, &table->cells[i]);
+		while (align_line(table, &table->cells[i]))
+			continue;
 	write_out(table);
 	free(table->cells);
 	table->cells = NULL;
@@ -245,17 +298,23 @@ cell_coloured(struct table *table, enum colour colour, const char *text)
 	cell_text(table, text);
 }
 
+/* The cell's column is never folded. */
 static void
-align_right(struct table *table)
+keep_whole(struct table *table, bool numeric)
 {
-	if (table->terminal.present)
-		table->columns[(table->cell_count - 1) % table->column_count].numeric = true;
+	if (table->terminal.present) {
+		struct column *column =
+			&table->columns[(table->cell_count - 1) % table->column_count];
+
+		column->rigid = true;
+		column->numeric |= numeric;
+	}
 }
 
 void
 cell_number(struct table *table, int64_t number)
 {
-	align_right(table);
+	keep_whole(table, true);
 	if (number < 0)
 		buf_putc(&table->out, '-');
 	buf_number(&table->out, number < 0 ? -(uint64_t)number : (uint64_t)number);
@@ -264,7 +323,7 @@ cell_number(struct table *table, int64_t number)
 void
 cell_real(struct table *table, double number, int decimals)
 {
-	align_right(table);
+	keep_whole(table, true);
 	if (isfinite(number))
 		buf_printf(&table->out, "%.*f", decimals, number);
 }
@@ -285,7 +344,7 @@ cell_duration(struct table *table, usec_t span)
 {
 	usec_t grain = span >= HOUR ? MINUTE : span >= SECOND ? SECOND : MILLISECOND;
 
-	align_right(table);
+	keep_whole(table, true);
 	span = MAX(span, 0);
 	if (table->json)
 		write_seconds(&table->out, span);
@@ -297,7 +356,7 @@ cell_duration(struct table *table, usec_t span)
 void
 cell_size(struct table *table, uint64_t bytes)
 {
-	align_right(table);
+	keep_whole(table, true);
 	if (table->json)
 		buf_number(&table->out, bytes);
 	else
@@ -308,6 +367,7 @@ cell_size(struct table *table, uint64_t bytes)
 void
 cell_time(struct table *table, usec_t when)
 {
+	keep_whole(table, false);
 	if (when > 0 && table->json)
 		write_seconds(&table->out, when);
 	else if (when > 0)
@@ -330,8 +390,9 @@ cell_nodes(struct table *table, const char *names)
 void
 cell_bar(struct table *table, uint64_t part, uint64_t whole)
 {
+	keep_whole(table, false);
 	if (table->terminal.present)
-		bar_draw(&table->out, part, whole, BAR_MARKS);
+		bar_draw(&table->out, part, whole, MIN(BAR_MARKS, table->terminal.columns / 10));
 	else
 		cell_real(table, whole > 0 ? (double)part / whole : 0, 2);
 }

@@ -29,7 +29,7 @@ struct table_options {
 	const char *fields;
 	bool no_header, json;
 	bool endless; /* JSON is then an object a line, with no array around them */
-	bool steady;  /* a terminal gets every column, and one line for each row */
+	bool steady;  /* a terminal gets empty columns too, and cells are cut rather than folded */
 };
 
 /* False if the option is not one of a table's. */
@@ -40,13 +40,13 @@ struct table {
 
 	/* The rest is private. */
 	FILE *stream;
-	bool json, endless;
-	bool folds, thins; /* the last column is folded to fit; empty ones are left out */
+	bool json, endless, steady;
+	bool thins; /* empty columns are left out */
 	const char *const *names;
 	struct column {
 		int field;
 		size_t width;
-		bool numeric, used;
+		bool numeric, rigid, used, shown;
 	} columns[TABLE_COLUMNS_MAX];
 	size_t column_count, row_count;
 	struct buf out;

@@ -94,8 +94,10 @@ nodes_find(const struct state *state, char *const *lists, struct nodes *found, s
 		if (node_listed(node))
 			*PUSH(found->index, found->count) = node_row(state, node);
 		else
-			rc = error_set(
-				e, "there is no node '%s': creel-nodes lists them", names.word[i]);
+			rc = error_set(e, "there is no node '%s': %s", names.word[i],
+				list_has("drain,resume", names.word[i])
+					? "the options are --drain and --resume"
+					: "creel-nodes lists them");
 	}
 	pool_free(&pool);
 	return rc;

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/hostlist.h"
 #include "client/resize.h"
 #include "client/target.h"
 #include "model/alps.h"
@@ -21,18 +22,38 @@ running_find(const struct state *state, struct job_id id, uint64_t *run, struct 
 	return 0;
 }
 
+/* What would have helped whoever sent a record that was refused. */
+static const char *
+advice(const struct state *state, const struct run *run, const struct record *record,
+	struct pool *pool)
+{
+	struct words held = words_split(pool, state_text(state, run->nodes), ",");
+	struct buf text = { 0 };
+
+	if (record->type == RECORD_GROW && run_request(state, run) != NULL)
+		return "; creel-cancel --request withdraws it";
+	if (record->type != RECORD_SHRINK || record->node != NULL ||
+		state_job(state, run->job)->uid != getuid())
+		return "";
+	hostlist_compress(&text, &held);
+	return pool_printf(pool, "; it has %s and keeps %s, so it can give up at most %zu",
+		buf_keep(&text, pool), node_name(state, run->head), held.count - 1);
+}
+
 static int
 refuse(const struct state *state, const struct record *record, const char *why, struct error *e)
 {
 	const struct run *run = run_find(state, record->run);
 	const char *nodes = record->nodes;
-	bool asking = run != NULL && record->type == RECORD_GROW && run_request(state, run) != NULL;
+	struct pool pool = { 0 };
 
-	error_write(e, "", "%s%s", why, asking ? "; creel-cancel --request withdraws it" : "");
 	if (run == NULL)
-		return -1;
-	return error_wrap(e, "job %s%s%s", id_text(run_job_id(state, run)).text,
-		nodes != NULL ? ", giving up " : "", nodes != NULL ? nodes : "");
+		return error_set(e, "%s", why);
+	error_write(e, "", "job %s%s%s: %s%s", id_text(run_job_id(state, run)).text,
+		nodes != NULL ? ", giving up " : "", nodes != NULL ? nodes : "", why,
+		advice(state, run, record, &pool));
+	pool_free(&pool);
+	return -1;
 }
 
 /* Fails for a record that is wrong. One that is only too late leaves the change void. */

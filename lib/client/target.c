@@ -154,7 +154,8 @@ id_or_own(const char *text, struct job_id *id, struct error *e)
 	if (text != NULL)
 		return id_parse(text, id, e);
 	if (empty(job))
-		return error_set(e, "this is not inside a job, so say which job is meant");
+		return error_set(
+			e, "this is not inside a job, so name one (most commands take --job ID)");
 	snprintf(own.text, sizeof own.text, "%s%s%s", job, empty(task) ? "" : ".",
 		empty(task) ? "" : task);
 	return job_id_parse(own.text, id, e);

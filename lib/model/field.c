@@ -48,11 +48,20 @@ number_format(struct buf *out, int64_t number)
 	buf_number(out, number < 0 ? -(uint64_t)number : (uint64_t)number);
 }
 
+/* How many there are, without the zeros at the end. */
+static size_t
+numbers_used(const uint64_t *numbers, size_t size)
+{
+	size_t count = size / sizeof *numbers;
+
+	while (count > 0 && numbers[count - 1] == 0)
+		count--;
+	return count;
+}
+
 static void
 numbers_format(struct buf *out, const uint64_t *numbers, size_t count)
 {
-	while (count > 0 && numbers[count - 1] == 0)
-		count--;
 	for (size_t i = 0; i < count; i++) {
 		if (i > 0)
 			buf_putc(out, ',');
@@ -63,14 +72,11 @@ numbers_format(struct buf *out, const uint64_t *numbers, size_t count)
 static bool
 is_zero(const struct field *field, const void *member)
 {
-	const char *bytes = member;
-
 	if (field->kind == FIELD_STRING)
 		return empty(*(const char *const *)member);
-	for (size_t i = 0; i < field->size; i++)
-		if (bytes[i] != 0)
-			return false;
-	return true;
+	if (field->kind != FIELD_NUMBERS)
+		return number_get(member, field->size) == 0;
+	return numbers_used(member, field->size) == 0;
 }
 
 void
@@ -92,10 +98,26 @@ fields_format(
 		else if (field->kind == FIELD_NAMED)
 			buf_puts(out, field->names[number_get(member, field->size)]);
 		else if (field->kind == FIELD_NUMBERS)
-			numbers_format(out, member, field->size / sizeof(uint64_t));
+			numbers_format(out, member, numbers_used(member, field->size));
 		else
 			number_format(out, number_get(member, field->size));
 	}
+}
+
+bool
+fields_same(const struct field *fields, const void *a, const struct state *a_state, const void *b,
+	const struct state *b_state)
+{
+	for (const struct field *field = fields; field->name != NULL; field++) {
+		const void *x = (const char *)a + field->offset,
+			   *y = (const char *)b + field->offset;
+
+		if (field->kind == FIELD_TEXT ? !same(state_text(a_state, *(const text_t *)x),
+							state_text(b_state, *(const text_t *)y))
+					      : memcmp(x, y, field->size) != 0)
+			return false;
+	}
+	return true;
 }
 
 /* A backslash stands for itself. */

@@ -30,6 +30,9 @@ struct field {
 /* Each word comes after a blank. */
 void fields_format(
 	struct buf *out, const struct field *fields, const void *object, const struct state *state);
+/* Of two rows, each in its own state. */
+bool fields_same(const struct field *fields, const void *a, const struct state *a_state,
+	const void *b, const struct state *b_state);
 /* Reads words in place: the object's strings point into them. */
 int fields_parse(const struct field *fields, void *object, char *words, struct state *state,
 	struct error *e);

@@ -14,7 +14,9 @@ struct row_kind {
 extern const struct field root_fields[];
 extern const struct row_kind row_kinds[]; /* ends with { 0 } */
 
-/* A line for each row. Two states are the same exactly if these are. */
+/* Whether they would have the same text, and their indexes agree. */
+bool state_same(const struct state *a, const struct state *b);
+/* A line for each row. */
 void state_format(struct buf *out, const struct state *state);
 /* Fills a new state from such text, which it changes in place. */
 int state_parse(struct state *state, char *text, struct error *e);

@@ -2,6 +2,38 @@
 #include "model/rows.h"
 #include "model/rules.h"
 
+/* Cohorts are numbered in the order that they were met, which a checkpoint does not keep. */
+static bool
+tags_same(const struct state *a, const struct state *b, row_t row)
+{
+	const struct tag *x = state_tag(a, row), *y = state_tag(b, row);
+	const struct cohort *of_x = state_cohort(a, x->cohort), *of_y = state_cohort(b, y->cohort);
+
+	return x->name == y->name && x->kind == y->kind && of_x->user == of_y->user &&
+		of_x->queue == of_y->queue &&
+		memcmp(of_x->jobs, of_y->jobs, sizeof of_x->jobs) == 0 &&
+		memcmp(&of_x->finished, &of_y->finished, offsetof(struct totals, max_wait)) == 0;
+}
+
+bool
+state_same(const struct state *a, const struct state *b)
+{
+	const struct store *x = &a->stores[STORE_SLOTS], *y = &b->stores[STORE_SLOTS];
+	bool agree = fields_same(root_fields, &a->root, a, &b->root, b) && x->size == y->size &&
+		(x->size == 0 || memcmp(x->bytes, y->bytes, x->size) == 0);
+
+	for (const struct row_kind *kind = row_kinds; agree && kind->name != NULL; kind++) {
+		x = &a->stores[kind->store];
+		y = &b->stores[kind->store];
+		agree = x->size == y->size;
+		for (size_t at = 0; agree && at < x->size; at += kind->size)
+			agree = fields_same(kind->fields, x->bytes + at, a, y->bytes + at, b);
+	}
+	for (row_t row = 1; agree && row <= state_job_count(a); row++)
+		agree = tags_same(a, b, row);
+	return agree;
+}
+
 void
 state_format(struct buf *out, const struct state *state)
 {

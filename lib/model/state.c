@@ -1,5 +1,6 @@
 #include <xxhash.h>
 
+#include "base/ranges.h"
 #include "base/text.h"
 #include "model/state.h"
 
@@ -24,16 +25,17 @@ text_hash(const char *text)
 	return XXH32(text, strlen(text), 0);
 }
 
-/* For rows that start with a rising 64-bit id. */
-static int
-compare_id(const void *wanted, const void *row)
+int
+compare_u64(const void *a, const void *b)
 {
-	uint64_t a = *(const uint64_t *)wanted, b = *(const uint64_t *)row;
-
-	return (a > b) - (a < b);
+	return (*(const uint64_t *)a > *(const uint64_t *)b) -
+		(*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-/* Widens from the newest row: most lookups are recent, and each page touched is a fault. */
+/*
+ * For rows that start with a rising 64-bit id. Widens from the newest: most lookups are recent,
+ * and each page touched is a fault.
+ */
 static const void *
 find_by_id(const struct store *store, size_t row_size, uint64_t id)
 {
@@ -41,9 +43,9 @@ find_by_id(const struct store *store, size_t row_size, uint64_t id)
 
 	if (count == 0)
 		return NULL;
-	while (span < count && compare_id(&id, store->bytes + (count - span) * row_size) < 0)
+	while (span < count && compare_u64(&id, store->bytes + (count - span) * row_size) < 0)
 		span = MIN(span * 4, count);
-	return bsearch(&id, store->bytes + (count - span) * row_size, span, row_size, compare_id);
+	return bsearch(&id, store->bytes + (count - span) * row_size, span, row_size, compare_u64);
 }
 
 const struct run *
@@ -58,14 +60,6 @@ change_find(const struct state *state, uint64_t id)
 	return find_by_id(&state->stores[STORE_CHANGES], sizeof(struct change), id);
 }
 
-static int
-compare_job(const void *wanted, const void *row)
-{
-	uint32_t a = *(const uint32_t *)wanted, b = ((const struct job *)row)->id;
-
-	return (a > b) - (a < b);
-}
-
 const struct job *
 job_find(const struct state *state, uint32_t id)
 {
@@ -76,7 +70,7 @@ job_find(const struct state *state, uint32_t id)
 	/* Ids have gaps only where jobs were forgotten. */
 	if (age < count && state_job(state, count - age)->id == id)
 		return state_job(state, count - age);
-	return bsearch(&id, state_job(state, 1), count, sizeof(struct job), compare_job);
+	return bsearch(&id, state_job(state, 1), count, sizeof(struct job), compare_u32);
 }
 
 const struct job *

@@ -323,6 +323,7 @@ bundle_edited(const struct state *state, row_t row)
 #define HASH_ENTRY(state, array, text) \
 	(&state_hashes(state)->array[text_hash(text) % COUNT(state_hashes(state)->array)])
 uint32_t text_hash(const char *text);
+int compare_u64(const void *a, const void *b);
 
 /* Each is NULL if there is no such thing. */
 const struct job *job_find(const struct state *state, uint32_t id);

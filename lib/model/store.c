@@ -9,22 +9,19 @@ words_for(size_t bytes)
 	return howmany(bytes, 64 * STORE_PAGE);
 }
 
+/* By a small part, since what is added must be cleared, and realloc seldom copies a large block. */
 static void
 grow(struct store *store, size_t needed)
 {
-	size_t capacity = roundup(MAX(needed, store->capacity * 2), STORE_GRAIN * STORE_PAGE);
-	uint64_t *changed = xcalloc(words_for(capacity), sizeof *changed);
-	char *bytes = xcalloc(capacity, 1);
+	size_t old = store->capacity,
+	       capacity = roundup(needed + needed / 8, STORE_GRAIN * STORE_PAGE);
 
-	if (store->size > 0) {
-		memcpy(bytes, store->bytes, store->size);
-		memcpy(changed, store->changed, words_for(store->capacity) * sizeof *changed);
-	}
-	if (!store->borrowed)
-		free(store->bytes);
-	free(store->changed);
-	store->bytes = bytes;
-	store->changed = changed;
+	store->bytes = store->borrowed ? memcpy(xreallocarray(NULL, capacity, 1), store->bytes, old)
+				       : xreallocarray(store->bytes, capacity, 1);
+	store->changed = xreallocarray(store->changed, words_for(capacity), sizeof *store->changed);
+	memset(store->bytes + old, 0, capacity - old);
+	memset(store->changed + words_for(old), 0,
+		(words_for(capacity) - words_for(old)) * sizeof *store->changed);
 	store->capacity = capacity;
 	store->borrowed = false;
 }

@@ -13,6 +13,7 @@
 #include "site/check.h"
 #include "site/config.h"
 #include "site/doubts.h"
+#include "spool/body.h"
 #include "spool/lease.h"
 #include "spool/repair.h"
 #include "spool/status.h"
@@ -20,6 +21,7 @@
 #define SKEW_MAX (5 * SECOND)
 #define SCHEDULER_SILENCE_MAX (3 * MINUTE)
 #define ROOM_LEAST (100 * MIB)
+#define NAMED_MAX 10
 
 static void PRINTF_LIKE(4) find(struct checkup *checkup, enum severity severity, const char *remedy,
 	const char *format, ...)
@@ -100,23 +102,29 @@ check_settings(struct checkup *checkup)
 	config_free(&config);
 }
 
+static bool
+has_body(const struct spool *spool, const struct job *job)
+{
+	struct stat info;
+
+	return fstatat(spool->dir, body_path(state_text(&spool->state, job->body)).text, &info,
+		       AT_SYMLINK_NOFOLLOW) == 0 &&
+		S_ISREG(info.st_mode) && info.st_uid == job->uid && info.st_size > 0;
+}
+
 static void
 check_bodies(struct checkup *checkup)
 {
-	const struct state *state = &checkup->spool.state;
-	struct stat info;
+	unsigned lost = 0;
 
-	EACH_LIVE_JOB (job, state) {
-		const char *token = state_text(state, job->body);
-		char path[64];
-
-		snprintf(path, sizeof path, "bodies/%.2s/%s", token, token);
-		if (job->waiting > 0 &&
-			(fstatat(checkup->spool.dir, path, &info, AT_SYMLINK_NOFOLLOW) == -1 ||
-				!S_ISREG(info.st_mode) || info.st_uid != job->uid))
+	EACH_LIVE_JOB (job, &checkup->spool.state)
+		if (job->waiting > 0 && !has_body(&checkup->spool, job) && lost++ < NAMED_MAX)
 			find(checkup, FINDING_FAULT, "cancel it, and submit it again",
 				"job %u has lost its script and environment", job->id);
-	}
+	if (lost > NAMED_MAX)
+		find(checkup, FINDING_FAULT,
+			"restore " BODIES " in the spool, or each will fail in turn",
+			"%u more jobs have lost theirs", lost - NAMED_MAX);
 }
 
 static void

@@ -21,7 +21,7 @@ overlook(void *context, const struct state *state, const struct record *record,
 static bool
 snapshot_agrees(struct spool *spool)
 {
-	struct buf replayed = { 0 }, cached = { 0 };
+	struct state replayed = spool->state;
 	uint64_t appends = spool->appends;
 	pid_t child = fork();
 	struct error e;
@@ -30,11 +30,11 @@ snapshot_agrees(struct spool *spool)
 	if (child != 0)
 		return child == -1 || waitpid(child, &status, 0) == -1 || status == 0;
 	alarm(600);
-	state_format(&replayed, &spool->state);
-	snapshot_load(spool, 0, appends);
+	spool->state = (struct state){ 0 };
+	if (!snapshot_load(spool, 0, appends))
+		_exit(0);
 	spool_fold(spool, appends, NULL, &e);
-	state_format(&cached, &spool->state);
-	_exit(!same(replayed.data, cached.data));
+	_exit(!state_same(&replayed, &spool->state));
 }
 
 /* Only a snapshot can show that the last appends are gone. */

@@ -1,6 +1,6 @@
-#include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/ranges.h"
 #include "model/job.h"
 #include "model/settings.h"
 #include "spool/body.h"
@@ -39,8 +39,7 @@ cutoff_for(const struct state *state, uint64_t kept)
 			*PUSH(jobs, count) = state_job(state, row);
 	if (count > 0)
 		qsort(jobs, count, sizeof *jobs, newest_first);
-	/* A job that straddles the limit stays, so that one large array is never dropped at once.
-	 */
+	/* A job that straddles the limit stays, so that no large array is dropped at once. */
 	for (uint64_t weight = 0; newer < count && weight < kept; newer++)
 		weight += job_weight(jobs[newer]);
 	cutoff = newer < count ? jobs[newer]->ended + 1 : 0;
@@ -48,58 +47,61 @@ cutoff_for(const struct state *state, uint64_t kept)
 	return cutoff;
 }
 
-static int
-compare_tokens(const void *a, const void *b)
-{
-	return strcmp(a, b);
-}
-
-static struct token *
+/* The tokens of all jobs' bodies, in order. Free them. */
+static struct numbers
 bodies_named(const struct state *state)
 {
-	struct token *tokens = xcalloc(state_job_count(state), sizeof *tokens);
+	struct numbers tokens = { xcalloc(state_job_count(state) + 1, sizeof(uint64_t)), 0 };
 
 	for (row_t row = 1; row <= state_job_count(state); row++)
-		snprintf(tokens[row - 1].text, sizeof tokens->text, "%s",
-			state_text(state, state_job(state, row)->body));
-	qsort(tokens, state_job_count(state), sizeof *tokens, compare_tokens);
+		tokens.number[tokens.count++] =
+			strtoull(state_text(state, state_job(state, row)->body), NULL, 16);
+	qsort(tokens.number, tokens.count, sizeof *tokens.number, compare_u64);
 	return tokens;
 }
 
 static bool
-among(const struct token *tokens, size_t count, const char *name)
+among(const struct numbers *tokens, const char *name)
 {
-	return bsearch(name, tokens, count, sizeof *tokens, compare_tokens) != NULL;
+	uint64_t token = strtoull(name, NULL, 16);
+
+	return token_valid(name) &&
+		bsearch(&token, tokens->number, tokens->count, sizeof token, compare_u64) != NULL;
+}
+
+static bool
+is_orphan(const struct spool *spool, const char *path, usec_t now)
+{
+	struct stat info;
+
+	return fstatat(spool->dir, path, &info, AT_SYMLINK_NOFOLLOW) == 0 &&
+		now - usec_of(info.st_mtim) > ORPHAN_AGE;
 }
 
 /* Ages are judged against a file just written, so by the file system's own clock. */
 static void
-bodies_sweep(const struct spool *spool, const struct token *before, size_t before_count, usec_t now)
+bodies_sweep(const struct spool *spool, const struct numbers *before, usec_t now)
 {
-	struct token *named = bodies_named(&spool->state);
-	struct stat info;
+	struct numbers named = bodies_named(&spool->state);
 	struct error e;
 
-	for (int i = 0; i < 256; i++) {
+	for (unsigned i = 0; i < BODY_FOLDERS; i++) {
 		struct words names = { 0 };
 		struct pool pool = { 0 };
-		const char *folder = pool_printf(&pool, "bodies/%02x", i);
 
-		directory_list(spool->dir, folder, &names, &pool, &e);
+		directory_list(spool->dir, body_folder(i).text, &names, &pool, &e);
 		for (size_t j = 0; j < names.count; j++) {
-			const char *name = names.word[j],
-				   *path = pool_printf(&pool, "%s/%s", folder, name);
+			const char *name = names.word[j], *path;
 
-			if (!among(named, state_job_count(&spool->state), name) &&
-				(among(before, before_count, name) ||
-					(fstatat(spool->dir, path, &info, AT_SYMLINK_NOFOLLOW) ==
-							0 &&
-						now - usec_of(info.st_mtim) > ORPHAN_AGE)))
+			if (among(&named, name))
+				continue;
+			path = pool_printf(&pool, "%s/%s", body_folder(i).text, name);
+			if (among(before, name) || is_orphan(spool, path, now))
 				unlinkat(spool->dir, path, 0);
 		}
 		pool_free(&pool);
 	}
-	free(named);
+	free(named.number);
 }
 
 static int
@@ -128,8 +130,7 @@ static int
 forget(struct spool *spool, usec_t before, struct error *e)
 {
 	struct record record = { .type = RECORD_FORGET, .when = MAX(before, 0) };
-	size_t count = state_job_count(&spool->state);
-	struct token *bodies = bodies_named(&spool->state);
+	struct numbers bodies = bodies_named(&spool->state);
 	struct stat written;
 	int rc = -1;
 
@@ -138,8 +139,8 @@ forget(struct spool *spool, usec_t before, struct error *e)
 		rc = checkpoint_write(spool, e);
 	}
 	if (rc == 0 && fstatat(spool->dir, checkpoint_path(spool->appends).text, &written, 0) == 0)
-		bodies_sweep(spool, bodies, count, usec_of(written.st_mtim));
-	free(bodies);
+		bodies_sweep(spool, &bodies, usec_of(written.st_mtim));
+	free(bodies.number);
 	return rc == -1 || journal_trim(spool->dir, e) == -1 ? -1 : 1;
 }
 

@@ -85,18 +85,6 @@ check_state(const struct state *state)
 }
 
 static void
-check_same(const struct state *a, const struct state *b)
-{
-	struct buf texts[2] = { 0 };
-
-	state_format(&texts[0], a);
-	state_format(&texts[1], b);
-	CHECK(same(texts[0].data, texts[1].data));
-	buf_free(&texts[0]);
-	buf_free(&texts[1]);
-}
-
-static void
 begin(struct state *state)
 {
 	state_init(state);
@@ -290,12 +278,14 @@ order(void)
 		else
 			apply(&second, &(struct record){ .type = RECORD_SPOOL });
 		if (below(40) == 0) {
-			check_same(&first, &second);
+			CHECK(state_same(&first, &second));
 			through_checkpoint(&second);
 		}
 		buf_free(&text);
 		pool_free(&pool);
 	}
+	apply(&second, &(struct record){ .type = RECORD_SPOOL });
+	CHECK(!state_same(&first, &second));
 	state_free(&first);
 	state_free(&second);
 }
@@ -338,7 +328,7 @@ snapshot(void)
 		writer->last_news -= LULL;
 		spool_upkeep(writer);
 		CHECK(spool_sync(&replay, &e) == 1 && replayed == replay.state.root.records);
-		check_same(&writer->state, &replay.state);
+		CHECK(state_same(&writer->state, &replay.state));
 		pool_free(&pool);
 	}
 	CHECK(from_snapshot > 50 && faccessat(replay.dir, "journal/3.pack", F_OK, 0) == 0);
