@@ -86,3 +86,13 @@ nodes_seen_on() { xargs <"$(<"$1.file")"; }
 	cpus() { sed -n "$1p" creel-2.out | cut -f2 | tr , '\n' | while IFS=- read -r a b; do seq "$a" "${b:-$a}"; done; }
 	equal "$({ cpus 1 && cpus 2; } | sort | uniq -d)" ''
 }
+
+@test "a shepherd with nothing to do leaves once its logbook is deleted" {
+	site 2 && daemon n1 && daemon n2
+	held 0 -N 2
+	shepherd=$(eventually pgrep -f -P "$(<n2.pid)" 'creel-shepherd 1')
+	stop_daemon n2
+	rm -r "$BATS_TEST_TMPDIR"/state/*/*/runs.n2
+	kill -CHLD "$shepherd" # or it would look in a minute
+	eventually gone "$shepherd"
+}

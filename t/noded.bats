@@ -192,8 +192,10 @@ ends_the_whole_tree() {
 		[ -w "$mount$own" ] || skip 'no cgroup v2 that this user may write to'
 	site 1 && daemon n1
 	shell "group=\$(sed -n 's/^0:://p' /proc/self/cgroup); echo \$group; mkdir $mount\$group/inner" --wait
-	contains "$(<creel-1.out)" "${own%/}/creel-1."
+	contains "$(<creel-1.out)" "${own%/}/creel-job."
 	[ ! -e "$mount$(<creel-1.out)" ]
+	shell "sed -n 's/^0:://p' /proc/self/cgroup" --wait
+	eventually test ! -e "$mount$(<creel-2.out)"
 }
 
 @test "a warning comes before the time limit, which ends the job" {

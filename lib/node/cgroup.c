@@ -125,19 +125,30 @@ cgroup_base(struct pool *pool)
 	return path;
 }
 
-int
-cgroup_open(const char *path)
+void
+cgroup_name(struct cgroup *group, const char *base)
 {
-	int group;
-
-	if (empty(path) || (mkdir(path, 0755) == -1 && errno != EEXIST))
-		return -1;
-	if ((group = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) != -1)
-		flock(group, LOCK_SH | LOCK_NB);
-	return group;
+	if (group->path == NULL && base != NULL)
+		group->path = xasprintf("%s/" GROUP_PREFIX "job.%s", base, token_new().text);
 }
 
-/* The job may have made groups of its own inside. */
+void
+cgroup_open(struct cgroup *group)
+{
+	if (group->dir == -1 && !empty(group->path) &&
+		(mkdir(group->path, 0755) == 0 || errno == EEXIST) &&
+		(group->dir = open(group->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) != -1)
+		flock(group->dir, LOCK_SH | LOCK_NB);
+}
+
+bool
+cgroup_divided(int group)
+{
+	struct stat directory;
+
+	return fstat(group, &directory) == 0 && directory.st_nlink > 2;
+}
+
 static void
 remove_group(int parent, const char *name)
 {
@@ -158,11 +169,13 @@ remove_group(int parent, const char *name)
 }
 
 void
-cgroup_remove(int group, const char *path)
+cgroup_remove(struct cgroup *group)
 {
-	if (group != -1)
-		remove_group(AT_FDCWD, path);
-	close_quietly(group);
+	if (group->dir != -1)
+		remove_group(AT_FDCWD, group->path);
+	close_quietly(group->dir);
+	free(group->path);
+	*group = (struct cgroup){ .dir = -1 };
 }
 
 pid_t

@@ -68,19 +68,21 @@ static _Noreturn void
 work(const struct host *host, int line)
 {
 	struct logbook book = { 0 };
+	struct cgroup group = { .dir = -1 };
 	char *spare = NULL;
 	int fd;
 
 	while ((fd = await_logbook(line)) != -1) {
 		drop_spare(&spare);
 		logbook_free(&book);
-		shepherd_serve(host, &book, fd);
+		shepherd_serve(host, &book, fd, &group);
 		close(fd);
 		spare = scratch_spare(book.scratch);
 		if (book.daemon != getppid() || send(line, "", 1, MSG_NOSIGNAL) != 1)
 			break;
 	}
 	drop_spare(&spare);
+	cgroup_remove(&group);
 	_exit(0);
 }
 

@@ -1,6 +1,6 @@
 /*
  * The daemon's shepherds. One that has finished waits a moment for another run, with the
- * last one's directory emptied, since making those anew costs more than a short job does.
+ * last one's directory and cgroup, since making those anew costs more than a short job does.
  * Each has a socket to the daemon: a locked logbook goes one way, and "finished" the other.
  */
 #ifndef CREEL_NODE_CREW_H

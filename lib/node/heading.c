@@ -71,8 +71,8 @@ heading_format(struct buf *out, const struct host *host, const struct state *sta
 	const struct job *job = state_job(state, run->job);
 	usec_t late = share->joined == run->id ? 0 : clock_now() - run->started;
 	struct pool pool = { 0 };
-	const char *name = pool_printf(&pool, "creel-%u.%s", job->id, token_new().text);
-	const char *scratch = pool_printf(&pool, "%s/%s", host->tmp, name);
+	const char *scratch =
+		pool_printf(&pool, "%s/creel-%u.%s", host->tmp, job->id, token_new().text);
 
 	ENTRY(out, ENTRY_JOB, .value = { job->id, run->task, job->array != 0, run->id },
 		.text = state_text(state, job->name));
@@ -83,8 +83,6 @@ heading_format(struct buf *out, const struct host *host, const struct state *sta
 			late },
 		.text = job->each_node ? host->node : node_name(state, run->head));
 	ENTRY(out, ENTRY_SCRATCH, .text = scratch);
-	ENTRY(out, ENTRY_CGROUP,
-		.text = host->cgroup ? pool_printf(&pool, "%s/%s", host->cgroup, name) : "");
 	format_variables(out, host, state, share, scratch);
 	ENTRY(out, ENTRY_HOST, .text = host->incarnation);
 	pool_free(&pool);

@@ -28,7 +28,7 @@ struct host {
 	 * incarnation a run with no logbook has certainly not been started.
 	 */
 	const char *incarnation;
-	const char *tmp, *cgroup; /* where each run gets a directory, and a group or NULL */
+	const char *tmp, *cgroup; /* where runs get directories, and groups or NULL */
 	struct pool pool;
 };
 

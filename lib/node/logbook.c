@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "node/logbook.h"
 
-static const char *const verbs[ENTRY_KINDS] = { "job", "owner", "body", "role", "scratch", "cgroup",
+static const char *const verbs[ENTRY_KINDS] = { "job", "owner", "body", "role", "scratch",
 	"variable", "default", "host", "daemon", "limit", "cpu", "share", "go", "errand", "stop",
 	"shepherd", "ready", "begun", "unfit", "did", "warned", "note", "exited", "drain", "done" };
 
@@ -151,9 +151,6 @@ fold_heading(struct logbook *book, enum entry_kind kind, const int64_t *value, c
 	case ENTRY_SCRATCH:
 		book->scratch = text;
 		break;
-	case ENTRY_CGROUP:
-		book->cgroup = text;
-		break;
 	case ENTRY_VARIABLE:
 		words_add(&book->variables, &book->pool, text);
 		break;
@@ -209,7 +206,10 @@ fold_event(struct logbook *book, enum entry_kind kind, const int64_t *value, con
 	switch (kind) {
 	case ENTRY_SHEPHERD:
 		book->shepherd = value[0];
-		book->shepherds++;
+		if (book->shepherds++ == 0) {
+			book->cgroup_used = value[1];
+			book->cgroup = text;
+		}
 		break;
 	case ENTRY_READY:
 		book->shares_taken = value[0];

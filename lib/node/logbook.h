@@ -11,6 +11,8 @@
 
 #include "spool/output.h"
 
+#define LOGBOOK_DELETED "the node's state directory was emptied while it ran"
+
 enum entry_kind {
 	/* The heading */
 	ENTRY_JOB,      /* job, task, whether of an array, run; name */
@@ -18,7 +20,6 @@ enum entry_kind {
 	ENTRY_BODY,     /* ; token */
 	ENTRY_ROLE,     /* leads, each_node, on_alps, late; the node that %N stands for */
 	ENTRY_SCRATCH,  /* ; path */
-	ENTRY_CGROUP,   /* ; path */
 	ENTRY_VARIABLE, /* ; NAME=VALUE */
 	ENTRY_DEFAULT,  /* ; the same, unless the job has its own */
 	ENTRY_HOST,     /* ; its incarnation. This completes the heading. */
@@ -33,7 +34,7 @@ enum entry_kind {
 	ENTRY_STOP,   /* state, exit; reason. The shepherd writes it too. */
 
 	/* The shepherd's */
-	ENTRY_SHEPHERD, /* its process */
+	ENTRY_SHEPHERD, /* its process, the CPU time that its cgroup has used; that group */
 	ENTRY_READY,    /* how many share entries it has acted on; the prologue is over */
 	ENTRY_BEGUN,    /* the command's process, steady time, time, time since boot */
 	ENTRY_UNFIT,    /* ; why the command could not be started */
@@ -62,7 +63,7 @@ struct logbook {
 	struct output_name name;
 	uint64_t run;
 	uid_t uid;
-	const char *groups, *body, *scratch, *cgroup, *incarnation;
+	const char *groups, *body, *scratch, *incarnation;
 	struct words variables, defaults;
 	bool leads; /* this is the run's first node */
 	bool each_node, on_alps;
@@ -70,6 +71,8 @@ struct logbook {
 
 	pid_t daemon, shepherd;
 	uint32_t shepherds; /* how many there have been */
+	const char *cgroup; /* the first one's */
+	usec_t cgroup_used; /* CPU time, by earlier runs */
 	usec_t limit, cpu_limit, grace, warn_before, warned;
 	int warn_signal;
 	uint64_t mem;

@@ -229,10 +229,6 @@ make_arguments(struct program *program)
 static int
 prepare(struct program *program, struct error *e)
 {
-	cpu_set_t cpus;
-
-	if (cpus_parse(program->book->cpus, &cpus))
-		sched_setaffinity(0, sizeof cpus, &cpus);
 	if (become_owner(program, e) == -1 || read_body(program, e) == -1 ||
 		fill_scratch(program, e) == -1)
 		return -1;
@@ -246,8 +242,11 @@ void
 program_exec(const struct host *host, const struct logbook *book, const char *step, struct error *e)
 {
 	struct program program = { .host = host, .book = book, .step = step };
+	cpu_set_t cpus;
 
 	if (prepare(&program, e) == 0) {
+		if (cpus_parse(book->cpus, &cpus))
+			sched_setaffinity(0, sizeof cpus, &cpus);
 		/* The job's own PATH is the one to search. */
 		environ = program.environment.word;
 		execvp(program.arguments.word[0], program.arguments.word);

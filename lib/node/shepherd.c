@@ -1,12 +1,12 @@
 #include <errno.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/env.h"
 #include "base/units.h"
 #include "model/job.h"
-#include "node/cgroup.h"
 #include "node/cray.h"
 #include "node/hook.h"
 #include "node/program.h"
@@ -27,6 +27,7 @@ struct shepherd {
 	const struct host *host;
 	struct logbook *book;
 	int fd;
+	struct cgroup *group;
 	struct tree tree;
 	bool has_children;
 	bool orphaned; /* the command is running, but is not our child */
@@ -111,7 +112,7 @@ start_command(struct shepherd *shepherd)
 
 /* As a terminal does: what the command has put in another group is its own to tell. */
 static void
-send_signal(const struct shepherd *shepherd, int signal)
+send_signal(struct shepherd *shepherd, int signal)
 {
 	pid_t command = shepherd->tree.first;
 
@@ -165,7 +166,7 @@ note_memory_exceeded(struct shepherd *shepherd)
 			size_text(shepherd->book->mem).text, shepherd->host->node));
 }
 
-/* Where the kernel will not. Returns when to look again. */
+/* Where the kernel will not. */
 static usec_t
 watch_memory(struct shepherd *shepherd, usec_t now)
 {
@@ -184,7 +185,7 @@ watch_memory(struct shepherd *shepherd, usec_t now)
 	return shepherd->memory_due = now + MIN((now - shepherd->born) / 2, MEMORY_PERIOD_MAX);
 }
 
-/* Returns when to look again: as soon as every CPU together could have used what is left. */
+/* It looks again as soon as every CPU together could have used what is left. */
 static usec_t
 watch_cpu_time(struct shepherd *shepherd, usec_t now)
 {
@@ -203,7 +204,7 @@ watch_cpu_time(struct shepherd *shepherd, usec_t now)
 	return now + MAX(left / sysconf(_SC_NPROCESSORS_ONLN), CPU_PERIOD_MIN);
 }
 
-/* Returns when to look again. The first node's time limit ends the run on all. */
+/* The first node's time limit ends the run on all. */
 static usec_t
 watch_time(struct shepherd *shepherd, usec_t now)
 {
@@ -225,6 +226,20 @@ watch_time(struct shepherd *shepherd, usec_t now)
 			.text = pool_printf(&shepherd->book->pool, "reached its time limit of %s",
 				duration_text(book->limit).text));
 	return book->leads ? end : FOREVER;
+}
+
+/* Only an order ends a run on its other nodes, and none can come through a deleted logbook. */
+static usec_t
+watch_logbook(struct shepherd *shepherd, usec_t now)
+{
+	struct stat file;
+
+	if (shepherd->book->leads && !shepherd->book->each_node)
+		return FOREVER;
+	if (!shepherd->has_children && shepherd->tree.first == 0 &&
+		fstat(shepherd->fd, &file) == 0 && file.st_nlink == 0)
+		LOG(shepherd, ENTRY_STOP, .value = { JOB_LOST }, .text = LOGBOOK_DELETED);
+	return now + MINUTE;
 }
 
 static void
@@ -293,11 +308,14 @@ sleep_until(struct shepherd *shepherd, usec_t when)
 static void
 look_after(struct shepherd *shepherd)
 {
+	/* Each returns when it must look again. */
+	static usec_t (*const watches[])(struct shepherd *, usec_t) = { watch_memory,
+		watch_cpu_time, watch_time, watch_logbook };
 	struct logbook *book = shepherd->book;
 
 	while (!book->ending) {
 		off_t seen = book->folded;
-		usec_t now = clock_steady(), due, cpu_due;
+		usec_t now = clock_steady(), due = FOREVER;
 
 		if (book->shares_taken < book->shares) {
 			take_share(shepherd);
@@ -307,12 +325,14 @@ look_after(struct shepherd *shepherd)
 			start_command(shepherd);
 		if (!logbook_has_command(book) || book->go)
 			do_chores(shepherd);
-		due = watch_memory(shepherd, now);
-		cpu_due = watch_cpu_time(shepherd, now);
-		now = watch_time(shepherd, now);
+		for (size_t i = 0; i < COUNT(watches); i++) {
+			usec_t again = watches[i](shepherd, now);
+
+			due = MIN(due, again);
+		}
 		/* Writing an entry also reads any orders that came before it. */
 		if (book->folded == seen)
-			sleep_until(shepherd, MIN(MIN(due, cpu_due), now));
+			sleep_until(shepherd, due);
 		if (!book->ending)
 			logbook_read(book, shepherd->fd);
 	}
@@ -352,16 +372,35 @@ end_processes(struct shepherd *shepherd)
 }
 
 static void
-take_account(struct shepherd *shepherd)
+enter_group(struct shepherd *shepherd)
 {
-	int group = shepherd->tree.cgroup;
+	if (shepherd->book->shepherds > 1) {
+		cgroup_remove(shepherd->group);
+		shepherd->group->path = xstrdup(shepherd->book->cgroup);
+	}
+	cgroup_open(shepherd->group);
+	shepherd->tree.cgroup = shepherd->group->dir;
+}
 
-	if (shepherd->book->shepherds > 1)
-		shepherd->cpu_time = cgroup_number(group, "cpu.stat", "usage_usec ");
-	shepherd->peak_mem = MAX(shepherd->peak_mem, cgroup_number(group, "memory.peak", ""));
+static void
+leave_group(struct shepherd *shepherd)
+{
+	const struct logbook *book = shepherd->book;
+	struct cgroup *group = shepherd->group;
+	uint64_t peak = cgroup_number(group->dir, "memory.peak", "");
+
+	if (book->shepherds > 1)
+		shepherd->cpu_time = (usec_t)cgroup_number(group->dir, "cpu.stat", "usage_usec ") -
+			book->cgroup_used;
+	shepherd->peak_mem = MAX(shepherd->peak_mem, peak);
 	if (shepherd->kernel_limits_memory &&
-		cgroup_number(group, "memory.events", "oom_kill ") > 0)
+		cgroup_number(group->dir, "memory.events", "oom_kill ") > 0)
 		note_memory_exceeded(shepherd);
+	group->cpu_time += shepherd->cpu_time;
+	/* Counts of memory cannot be reset, and some kernels go on killing where they once did. */
+	if (peak > 0 || shepherd->kernel_limits_memory || shepherd->tree.killed ||
+		book->shepherds > 1 || cgroup_divided(group->dir))
+		cgroup_remove(group);
 }
 
 /* Takes over the processes of a shepherd that was killed. */
@@ -396,13 +435,12 @@ serve(struct shepherd *shepherd)
 			.text = e.text);
 	if (!host_outlived(shepherd->host, book->incarnation)) {
 		prctl(PR_SET_CHILD_SUBREAPER, 1);
-		shepherd->tree.cgroup = cgroup_open(book->cgroup);
+		enter_group(shepherd);
 		if (book->shepherds > 1)
 			succeed(shepherd);
 		look_after(shepherd);
 		end_processes(shepherd);
-		take_account(shepherd);
-		cgroup_remove(shepherd->tree.cgroup, book->cgroup);
+		leave_group(shepherd);
 	}
 	if (hooked)
 		run_hook(shepherd, "epilogue", conf->epilogue, &e);
@@ -412,13 +450,14 @@ serve(struct shepherd *shepherd)
 }
 
 void
-shepherd_serve(const struct host *host, struct logbook *book, int fd)
+shepherd_serve(const struct host *host, struct logbook *book, int fd, struct cgroup *group)
 {
-	struct shepherd shepherd = { host, book, fd, .tree.cgroup = -1, .cpus = "" };
+	struct shepherd shepherd = { host, book, fd, group, .tree.cgroup = -1, .cpus = "" };
 
 	shepherd.born = clock_steady();
 	shepherd.memory_due = shepherd.born + MEMORY_FIRST_LOOK;
-	LOG(&shepherd, ENTRY_SHEPHERD, .value = { getpid() });
+	cgroup_name(group, host->cgroup);
+	LOG(&shepherd, ENTRY_SHEPHERD, .value = { getpid(), group->cpu_time }, .text = group->path);
 	host_retitle(host, SHEPHERD_NAME " %u", book->name.job);
 	if (!book->done)
 		serve(&shepherd);

@@ -7,6 +7,7 @@
 #ifndef CREEL_NODE_SHEPHERD_H
 #define CREEL_NODE_SHEPHERD_H
 
+#include "node/cgroup.h"
 #include "node/host.h"
 #include "node/logbook.h"
 
@@ -14,8 +15,9 @@
 
 /*
  * Takes up wherever the logbook leaves off, and returns once nothing of the run is left.
- * fd is the logbook, locked. The caller has no children, and has SIGCHLD blocked.
+ * fd is the logbook, locked. The caller has no children, and has SIGCHLD blocked. The group
+ * is left for the next run if it is as good as new, and is otherwise removed.
  */
-void shepherd_serve(const struct host *host, struct logbook *book, int fd);
+void shepherd_serve(const struct host *host, struct logbook *book, int fd, struct cgroup *group);
 
 #endif

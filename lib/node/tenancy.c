@@ -254,8 +254,8 @@ attend(struct tenancy *tenancy, struct crew *crew, const struct host *host, stru
 
 	if (fd == -1 && errno == ENOENT) {
 		logbook_fold(book,
-			(struct entry){ ENTRY_STOP, .value = { JOB_LOST },
-				.text = "the node's state directory was emptied while it ran" });
+			(struct entry){
+				ENTRY_STOP, .value = { JOB_LOST }, .text = LOGBOOK_DELETED });
 		logbook_fold(book, (struct entry){ ENTRY_DONE, .value = { clock_now() } });
 	} else if (fd != -1 && logbook_read(book, fd) == 0 && !book->done) {
 		if (!vacant && clock_steady() >= tenancy->next_start) {

@@ -172,12 +172,14 @@ take_census(const struct tree *tree)
 }
 
 void
-tree_signal(const struct tree *tree, int signal)
+tree_signal(struct tree *tree, int signal)
 {
 	struct census members = take_census(tree);
 
-	if (signal == SIGKILL)
+	if (signal == SIGKILL) {
 		cgroup_kill(tree->cgroup);
+		tree->killed = true;
+	}
 	/* A signal to a group also reaches a child that is being forked. */
 	for (size_t i = 0; i < members.count; i++)
 		kill(members.processes[i].pid == members.processes[i].group

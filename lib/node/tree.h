@@ -23,6 +23,7 @@ struct tree {
 
 	pid_t *told; /* those asked to end */
 	size_t told_count;
+	bool killed;
 };
 
 /* Whether a process that had started by then, counted since boot, has not been reaped. */
@@ -32,7 +33,7 @@ usec_t clock_since_boot(void);
 int wait_status_of(const siginfo_t *end);
 usec_t rusage_cpu_time(const struct rusage *used);
 
-void tree_signal(const struct tree *tree, int signal);
+void tree_signal(struct tree *tree, int signal);
 /* Sends TERM to all. Later calls catch what was being forked just then, once it is orphaned. */
 void tree_terminate(struct tree *tree);
 /* Whether processes of an earlier shepherd are left. One's own are known from wait(). */

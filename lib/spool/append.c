@@ -89,11 +89,21 @@ read_back(const struct buf *bytes, struct error *e)
 	return rc == -1 ? error_wrap(e, "a record cannot be written") : 0;
 }
 
+/* A start is news to nobody but a node, and that syncs before it acts. */
+static bool
+only_starts(const struct record *records, size_t count)
+{
+	while (count > 0 && records[count - 1].type == RECORD_START)
+		count--;
+	return count == 0;
+}
+
 int
 spool_append_as(struct spool *spool, const struct author *author, const struct record *records,
 	size_t count, struct verdict *verdicts, struct error *e)
 {
 	struct own_append own = { author->append, count, verdicts, .found = false };
+	bool must_last = !only_starts(records, count);
 	struct draft draft = { 0 };
 	struct buf bytes = { 0 };
 	int rc;
@@ -105,11 +115,11 @@ spool_append_as(struct spool *spool, const struct author *author, const struct r
 	 * Others may act before the sync: whatever they append is durable only with it,
 	 * and those who act without appending call spool_make_durable.
 	 */
-	if (rc == 0) {
+	if (rc == 0)
 		bells_ring(spool, &own);
-		rc = spool_make_durable(spool, e);
-	}
 	draft_remove(spool->dir, &draft);
+	if (rc == 0 && must_last)
+		rc = spool_make_durable(spool, e);
 	buf_free(&bytes);
 	return rc;
 }

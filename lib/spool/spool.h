@@ -82,6 +82,7 @@ int spool_sync(struct spool *spool, struct error *e);
 /*
  * Adds the records durably, all or none, and folds up to them; verdicts, if not NULL, gets
  * one for each. The records may point into the state. After a failure they may yet be there.
+ * Starts alone are left for the node that acts on them to make durable.
  */
 int spool_append(struct spool *spool, const struct record *records, size_t count,
 	struct verdict *verdicts, struct error *e);
