@@ -68,7 +68,7 @@ offered() {
 @test "the manual's example works" {
 	cluster --nodes 2 --cores 1
 	creel-nodes --drain n2
-	export -f examples
+	export -f examples displays
 	ROOT=$ROOT creel-submit --nodes 1-2 --offers ask -- bash -c 'examples creel-offer.1'
 	eventually in_state 1 running
 	creel-nodes --resume n2

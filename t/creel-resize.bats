@@ -122,7 +122,7 @@ unscheduled() {
 	# shellcheck disable=SC2016 # the job's shell expands it
 	printf '#!/bin/sh\necho "$CREEL_NODE"\n' >phase2
 	chmod +x phase2
-	export -f examples
+	export -f examples displays
 	ROOT=$ROOT creel-submit --wait -- bash -c 'examples creel-resize.1'
 	equal "$(sort creel-1.out | xargs)" 'n1 n2 n2 n3 n3'
 	equal "$(field 1 nodes)" n1

@@ -68,9 +68,15 @@ refused() {
 	contains "$message" "$1" && equal "$status" 1
 }
 
-# examples PAGE: runs the displays under EXAMPLES.
+# displays PAGE: what is displayed under EXAMPLES.
+displays() {
+	sed -n '/^\.Sh EXAMPLES/,/^\.Sh [^E]/{s/^\.Dl //p; /^\.Bd/,/^\.Ed/{/^\./!p}}' "$ROOT/man/$1" |
+		sed 's/\\e/\\/g; s/\\&//g'
+}
+
+# examples PAGE: runs its commands. Among lines with a prompt, the others are output.
 examples() {
-	sed -n '/^\.Sh EXAMPLES/,/^\.Sh SEE/{/^\.Bd/,/^\.Ed/{/^\./!p}}' "$ROOT/man/$1" |
-		sed 's/\\e/\\/g' >examples.sh
-	[ -s examples.sh ] && sh -e examples.sh
+	displays "$1" | sed -n 's/^\$ //p' >examples.sh
+	[ -s examples.sh ] || displays "$1" >examples.sh
+	[ -s examples.sh ] && bash -e -o pipefail examples.sh 3>&-
 }

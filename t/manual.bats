@@ -1,23 +1,7 @@
 # The manual's examples, but for those that the tests of their own commands run.
 load helpers
+load describe
 load launch
-
-# displays PAGE: what is displayed under EXAMPLES.
-displays() {
-	sed -n '/^\.Sh EXAMPLES/,/^\.Sh [^E]/{s/^\.Dl //p; /^\.Bd/,/^\.Ed/{/^\./!p}}' "$ROOT/man/$1" |
-		sed 's/\\e/\\/g; s/\\&//g'
-}
-
-# script PAGE: its commands. Among lines with a prompt, the others are output.
-script() {
-	if displays "$1" | grep -q '^\$ '; then
-		displays "$1" | sed -n 's/^\$ //p'
-	else
-		displays "$1"
-	fi
-}
-
-runs() { script "$1" >examples.sh && [ -s examples.sh ] && bash -e -o pipefail examples.sh 3>&-; }
 
 # stand_in NAME COMMAND: a program that an example takes for granted.
 stand_in() {
@@ -30,13 +14,13 @@ stand_in() {
 	local page untested=()
 	for page in "$ROOT"/man/*; do
 		grep -q '^\.Sh EXAMPLES' "$page" || continue
-		grep -qE "(examples|runs|displays) ${page##*/}" "$ROOT"/t/*.bats || untested+=("${page##*/}")
+		grep -qE "(examples|displays) ${page##*/}" "$ROOT"/t/*.bats || untested+=("${page##*/}")
 	done
 	equal "${untested[*]}" ""
 }
 
 @test "creel-local's" {
-	runs creel-local.1
+	examples creel-local.1
 	equal "$(xargs <creel-1.out)" "n1 n2"
 }
 
@@ -44,17 +28,17 @@ stand_in() {
 	creel-init
 	stand_in pbsnodes "cat '$ROOT/t/import/openpbs-nodes'"
 	stand_in qmgr "cat '$ROOT/t/import/openpbs-server'"
-	runs creel-conf.1
+	examples creel-conf.1
 	creel-conf check cluster.yaml
 }
 
 @test "creel-acct's and creel-sim's" {
 	cluster --nodes 1 --cores 1
 	creel-submit --wait -- sleep 1
-	runs creel-acct.1
+	examples creel-acct.1
 	xmllint --noout today.svg
 	echo 'nodes: [{names: n1, cores: 1}]' | tee cluster.yaml >proposed.yaml
-	equal "$(runs creel-sim.1 | awk '$1 ~ /^jobs/ { print $2 }' | xargs)" "1 1"
+	equal "$(examples creel-sim.1 | awk '$1 ~ /^jobs/ { print $2 }' | xargs)" "1 1"
 }
 
 @test "creel-psets's prints what the page shows" {
@@ -66,7 +50,7 @@ stand_in() {
 	creel-submit --hold --nodes 2 --cores 4 --group ib -- true
 	cluster
 	eventually in_state 6 running
-	equal "$(runs creel-psets.1 | xargs -d '\n' | tr -s '\t ' ' ' | tr '[:upper:]' '[:lower:]')" \
+	equal "$(examples creel-psets.1 | xargs -d '\n' | tr -s '\t ' ' ' | tr '[:upper:]' '[:lower:]')" \
 		"$(displays creel-psets.1 | sed 1d | xargs | tr '[:upper:]' '[:lower:]')"
 }
 
@@ -76,7 +60,7 @@ stand_in() {
 	isolated_cluster --nodes 2 --cores 8
 	# shellcheck disable=SC2016 # the job's shell expands it
 	stand_in solver 'echo "$CREEL_NODE"'
-	creel-wait "$(runs creel-rsh.1)"
+	creel-wait "$(examples creel-rsh.1)"
 	equal "$(grep '^n[12]$' creel-1.out | sort | uniq -c | xargs)" "8 n1 8 n2"
 }
 

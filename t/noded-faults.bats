@@ -55,13 +55,14 @@ reboot() {
 
 # doomed NAME N: starts a daemon for n1, under which NAME is killed at its N-th step.
 doomed() {
-	CUT_NAME=$1 CUT_AT=$2 CUT_MARK=$PWD/cut.$2 LD_PRELOAD=$BUILD/t/preload/cut_short.so \
+	FAULT=kill FAULT_ONLY="$1 *" FAULT_AT=$2 FAULT_LOG=$PWD/calls.$2 LD_PRELOAD=$BUILD/t/preload/faults.so \
 		creel-noded --node n1 >>n1.log 2>&1 3>&- &
 	echo $! >n1.pid
 	disown -a
 }
 
-over_or_cut() { [ -e "cut.$1" ] || ! [[ $(field "$1" state) =~ queued|running ]]; }
+was_cut() { [ -e "calls.$1" ] && (($(wc -l <"calls.$1") >= $1)); }
+over_or_cut() { was_cut "$1" || ! [[ $(field "$1" state) =~ queued|running ]]; }
 
 @test "a daemon killed at each step of a job's life starts it once, and gives its status" {
 	site 1
@@ -69,7 +70,7 @@ over_or_cut() { [ -e "cut.$1" ] || ! [[ $(field "$1" state) =~ queued|running ]]
 		shell 'echo >>"starts.$CREEL_JOB_ID"; exit 7'
 		doomed creel-noded $step
 		eventually over_or_cut $step
-		[ -e cut.$step ] || break
+		was_cut $step || break
 		eventually gone "$(<n1.pid)"
 		daemon n1
 		equal "$step: $(outcome $step)" "$step: failed 7"
@@ -89,11 +90,14 @@ over_or_cut() { [ -e "cut.$1" ] || ! [[ $(field "$1" state) =~ queued|running ]]
 			equal "$step: $result" "$step: failed 7"
 			has_lines starts.$step 1
 			[ ! -e "$(<starts.$step)" ]
+		elif sed -n "${step}p" calls.$step | grep -q ' write .*/runs.n1/'; then
+			# What was killed is the job's own process, before it said that it had begun...
+			equal "$step: $result" "$step: failed 125"
 		else
-			# What was killed is the job's own process, just before its exec.
+			# ...or between that and its exec.
 			equal "$step: $result" "$step: failed 137"
 		fi
-		[ -e cut.$step ] || break
+		was_cut $step || break
 		stop_daemon n1
 	done
 	((step > 5)) # with a cgroup there are more

@@ -1,7 +1,8 @@
 /*
- * Makes calls on files go wrong. It is told how by the environment:
+ * Makes system calls go wrong. It is told how by the environment:
  *
- *	FAULT_LOG    A line "PID PROGRAM CALL PATH" is added here for each call that writes,
+ *	FAULT_LOG    A line "PID PROGRAM CALL PATH" is added here for each call that changes
+ *	             a file or acts on a process,
  *	FAULT_READS  and with this for each that reads,
  *	FAULT_ONLY   if "PROGRAM CALL PATH" matches this pattern. All processes share the count.
  *	FAULT_AT     The line at which the fault strikes,
@@ -12,11 +13,12 @@
  *	FAULT_SKIP   A pattern for syncs that do nothing.
  *	FAULT_SKEW   Seconds that are added to the time of day.
  *
- * The kernel is called directly, past any sanitizer, and nothing is really synced.
+ * For files the kernel is called directly, past any sanitizer, and nothing is really synced.
  */
 #undef _FILE_OFFSET_BITS /* so that both names of a call can be defined */
 #undef _FORTIFY_SOURCE
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -257,6 +259,15 @@ clock_gettime(clockid_t clock, struct timespec *now)
 			? -1 \
 			: reported(syscall(__VA_ARGS__), repeated, __func__, dir, name); \
 	}
+/* These have no PATH. No header declares the wrapper, so it passes on what fits in registers. */
+#define WRAP_PROCESS(name) \
+	long wrapped_##name(long a, long b, long c, long d) __asm__(#name); \
+	long wrapped_##name(long a, long b, long c, long d) \
+	{ \
+		long (*real)(long, long, long, long) = dlsym(RTLD_NEXT, #name); \
+\
+		return fails(#name, -1, NULL) ? -1 : real(a, b, c, d); \
+	}
 
 /* clang-format off */
 WRAP(int fchmod, (int fd, mode_t mode), fails, fd, NULL, SYS_fchmod, fd, mode)
@@ -284,6 +295,13 @@ WRAP_NAMING(mkdir, (const char *name, mode_t mode),
 	EEXIST, AT_FDCWD, name, SYS_mkdirat, AT_FDCWD, name, mode)
 WRAP_NAMING(unlinkat, (int dir, const char *name, int flags),
 	ENOENT, dir, name, SYS_unlinkat, dir, name, flags)
+WRAP_PROCESS(execvp)
+WRAP_PROCESS(fork)
+WRAP_PROCESS(kill)
+WRAP_PROCESS(send)
+WRAP_PROCESS(sendmsg)
+WRAP_PROCESS(sigtimedwait)
+WRAP_PROCESS(wait4)
 /* clang-format on */
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
