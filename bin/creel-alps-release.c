@@ -29,13 +29,13 @@ enum {
 	OPTION_FORCE,
 	OPTION_ORPHANS,
 	OPTION_APBASIL,
-	OPTION_WAIT_TIME,
-	OPTION_JITTER,
-	OPTION_TIMEOUT,
-	OPTION_REQUEST_TIMEOUT,
-	OPTION_MAX_REQUESTS,
-	OPTION_PROTOCOL
+	OPTION_PROTOCOL,
+	OPTION_KEY
 };
+
+/* What the options from OPTION_KEY on override in creel.conf. */
+static const char *const keys[] = { "alps_release_wait_time", "alps_release_jitter",
+	"alps_release_timeout", "alps_request_timeout", "alps_max_requests" };
 
 static const struct option options[] = {
 	{ "job", required_argument, NULL, OPTION_JOB },
@@ -44,100 +44,67 @@ static const struct option options[] = {
 	{ "dry-run", no_argument, NULL, 'n' },
 	{ "verbose", no_argument, NULL, 'v' },
 	{ "apbasil", required_argument, NULL, OPTION_APBASIL },
-	{ "wait-time", required_argument, NULL, OPTION_WAIT_TIME },
-	{ "jitter", required_argument, NULL, OPTION_JITTER },
-	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
-	{ "request-timeout", required_argument, NULL, OPTION_REQUEST_TIMEOUT },
-	{ "max-requests", required_argument, NULL, OPTION_MAX_REQUESTS },
 	{ "protocol", required_argument, NULL, OPTION_PROTOCOL },
+	{ "wait-time", required_argument, NULL, OPTION_KEY },
+	{ "jitter", required_argument, NULL, OPTION_KEY + 1 },
+	{ "timeout", required_argument, NULL, OPTION_KEY + 2 },
+	{ "request-timeout", required_argument, NULL, OPTION_KEY + 3 },
+	{ "max-requests", required_argument, NULL, OPTION_KEY + 4 },
 	COMMON_OPTIONS,
 };
 
 struct command {
 	struct conf conf;
-	struct job_id job;
-	bool orphans, force, dry_run, verbose;
-	unsigned version;
 	struct sweep sweep;
+	const char *apbasil;
+	unsigned version;
+	bool verbose;
 	size_t ended, failed;
 };
 
-static usec_t
-duration(const char *option, usec_t least)
+static int
+take_option(struct command *command, int option, struct error *e)
 {
-	struct error e;
-	usec_t span;
-
-	if (duration_parse(optarg, &span, &e) == -1)
-		misused("%s: %s", option, e.text);
-	if (span < least)
-		misused("%s must be a microsecond or more", option);
-	return span;
-}
-
-static int64_t
-number(const char *what, const char *text, int64_t least, int64_t most)
-{
-	struct error e;
-	int64_t value;
-
-	if (number_parse(text, least, most, &value, &e) == -1)
-		misused("%s: %s", what, e.text);
-	return value;
+	if (option >= OPTION_KEY)
+		return conf_set(&command->conf, keys[option - OPTION_KEY], optarg, e);
+	if (option == OPTION_JOB)
+		return job_id_parse(optarg, &command->sweep.job, e);
+	if (option == OPTION_PROTOCOL)
+		return basil_version_parse(optarg, &command->version, e);
+	if (option == OPTION_FORCE)
+		command->sweep.force = true;
+	else if (option == OPTION_ORPHANS)
+		command->sweep.orphans = true;
+	else if (option == 'n')
+		command->sweep.dry_run = true;
+	else if (option == 'v')
+		command->verbose = true;
+	else if (option == OPTION_APBASIL)
+		command->apbasil = optarg;
+	else
+		common_option(option, help);
+	return 0;
 }
 
 static void
-take_option(struct command *command, int option)
+read_command_line(struct command *command, int argc, char *argv[])
 {
-	struct conf *conf = &command->conf;
+	struct sweep *sweep = &command->sweep;
 	struct error e;
+	int option, index = 0;
+	int64_t id;
 
-	switch (option) {
-	case OPTION_JOB:
-		if (job_id_parse(optarg, &command->job, &e) == -1)
-			misused("--job: %s", e.text);
-		break;
-	case OPTION_FORCE:
-		command->force = true;
-		break;
-	case OPTION_ORPHANS:
-		command->orphans = true;
-		break;
-	case 'n':
-		command->dry_run = true;
-		break;
-	case 'v':
-		command->verbose = true;
-		break;
-	case OPTION_APBASIL:
-		/* One that vanishes later is waited for, but this is more likely a typing error. */
-		if (strchr(optarg, '/') != NULL && access(optarg, X_OK) == -1)
-			err(EXIT_FAILED, "--apbasil %s", optarg);
-		conf->apbasil = optarg;
-		break;
-	case OPTION_WAIT_TIME:
-		conf->alps_release_wait_time = duration("--wait-time", 1);
-		break;
-	case OPTION_JITTER:
-		conf->alps_release_jitter = duration("--jitter", 0);
-		break;
-	case OPTION_TIMEOUT:
-		conf->alps_release_timeout = duration("--timeout", 1);
-		break;
-	case OPTION_REQUEST_TIMEOUT:
-		conf->alps_request_timeout = duration("--request-timeout", 1);
-		break;
-	case OPTION_MAX_REQUESTS:
-		conf->alps_max_requests =
-			number("--max-requests", optarg, 1, APBASIL_PROCESSES_MAX);
-		break;
-	case OPTION_PROTOCOL:
-		if (text_after(optarg, "1.") == NULL)
-			misused("--protocol must be 1.0 to 1.%d", BASIL_NEWEST);
-		command->version = number("--protocol 1.N", optarg + 2, 0, BASIL_NEWEST);
-		break;
-	default:
-		common_option(option, help);
+	while ((option = getopt_long(argc, argv, "nv", options, &index)) != -1)
+		if (take_option(command, option, &e) == -1)
+			misused("--%s: %s", options[index].name, e.text);
+	if ((optind < argc) + (sweep->job.job != 0) + sweep->orphans != 1)
+		misused("give one of: reservation ids, --job ID, --orphans");
+	if (sweep->force && (sweep->job.job == 0 || sweep->dry_run))
+		misused("--force needs --job, and has no dry run");
+	for (int i = optind; i < argc; i++) {
+		if (number_parse(argv[i], 1, UINT32_MAX, &id, &e) == -1)
+			misused("reservation: %s", e.text);
+		sweep_add(sweep, (struct release){ id, .version = command->version });
 	}
 }
 
@@ -163,66 +130,26 @@ show_attempt(void *context, const struct release *release)
 		progress_show(stderr, command->ended, command->sweep.count, release->words.text);
 }
 
-static void
-release_found(struct command *command, struct apbasil *apbasil)
-{
-	struct sweep *sweep = &command->sweep;
-
-	if (!command->dry_run)
-		release_all(sweep->releases, sweep->count, apbasil, show_attempt, command);
-	for (size_t i = 0; command->dry_run && i < sweep->count; i++)
-		printf("%u\n", sweep->releases[i].reservation);
-}
-
-static int
-release_for_spool(
-	struct command *command, struct spool *spool, struct apbasil *apbasil, struct error *e)
-{
-	if (spool_open(spool, e) == -1)
-		return -1;
-	if (command->force)
-		return sweep_vacate(NULL, spool, command->job, e);
-	if ((command->orphans ? sweep_orphans(&command->sweep, spool, apbasil, e)
-			      : sweep_job(&command->sweep, spool, apbasil, command->job, e)) == -1)
-		return -1;
-	release_found(command, apbasil);
-	if (command->orphans || command->dry_run)
-		return 0;
-	return sweep_vacate(&command->sweep, spool, command->job, e);
-}
-
 int
 main(int argc, char *argv[])
 {
 	static struct command command = { .version = BASIL_NEWEST };
-	struct apbasil apbasil;
-	struct spool spool;
+	struct sweep *sweep = &command.sweep;
 	struct error e;
 
 	if (conf_load(&command.conf, &e) == -1)
 		fail(&e);
-	for (int option; (option = getopt_long(argc, argv, "nv", options, NULL)) != -1;)
-		take_option(&command, option);
-	if ((optind < argc) + (command.job.job != 0) + command.orphans != 1)
-		misused("give one of: reservation ids, --job ID, --orphans");
-	if (command.force && (command.job.job == 0 || command.dry_run))
-		misused("--force needs --job, and has no dry run");
-	for (int i = optind; i < argc; i++)
-		sweep_add(&command.sweep,
-			(struct release){ number("reservation", argv[i], 1, UINT32_MAX),
-				.version = command.version });
-	if (empty(command.conf.apbasil) && !command.force)
-		errx(EXIT_FAILED,
-			"no apbasil is named; give --apbasil PATH, or set it in creel.conf");
-	apbasil_init(&apbasil, &command.conf, clock_steady);
-	if (optind < argc) {
-		release_found(&command, &apbasil);
-	} else {
-		if (release_for_spool(&command, &spool, &apbasil, &e) == -1)
-			fail(&e);
-		spool_close(&spool);
-	}
-	sweep_free(&command.sweep);
+	read_command_line(&command, argc, argv);
+	/* One that vanishes later is waited for, but this is more likely a typing error. */
+	if (command.apbasil != NULL && apbasil_check(command.apbasil, &e) == -1)
+		errx(EXIT_FAILED, "--apbasil %s", e.text);
+	if (command.apbasil != NULL)
+		command.conf.apbasil = command.apbasil;
+	if (sweep_run(sweep, &command.conf, show_attempt, &command, &e) == -1)
+		fail(&e);
+	for (size_t i = 0; sweep->dry_run && i < sweep->count; i++)
+		printf("%u\n", sweep->releases[i].reservation);
+	sweep_free(sweep);
 	conf_free(&command.conf);
 	return finish(command.failed > 0 ? EXIT_FAILED : EXIT_DONE);
 }

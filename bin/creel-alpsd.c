@@ -2,6 +2,7 @@
 
 #include "alps/agent.h"
 #include "base/hostlist.h"
+#include "base/program.h"
 #include "cli.h"
 #include "spool/lease.h"
 
@@ -9,12 +10,6 @@ static const char help[] =
 	"usage: creel-alpsd --node NAME\n"
 	"Deals with Cray's ALPS for a login node, whose creel-noded starts it: takes the\n"
 	"inventory, and reserves, confirms and releases for the jobs whose scripts run there.\n";
-
-static void
-complain(const char *text)
-{
-	warnx("%s", text);
-}
 
 static void
 take_lease(struct lease *lease, const char *node)
@@ -40,15 +35,13 @@ main(int argc, char *argv[])
 	struct lease lease;
 	struct spool spool;
 	struct error e;
-	sigset_t none;
 
 	for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1; node = optarg)
 		if (option != OPTION_FIRST)
 			common_option(option, help);
 	if (optind < argc || !name_valid(node))
 		misused("give the name of a login node with --node, and nothing else");
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+	signals_unblock();
 	take_lease(&lease, node);
 	if (spool_open(&spool, &e) == -1 || spool_become_owner(&spool, &e) == -1)
 		fail(&e);
@@ -57,6 +50,6 @@ main(int argc, char *argv[])
 	/* Only now, since a change of user clears it. */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) == -1 || getppid() != parent)
 		errx(EXIT_FAILED, "the node's daemon is gone");
-	agent_serve(&spool, node, complain, &e);
+	agent_serve(&spool, node, warnx, &e);
 	fail(&e);
 }

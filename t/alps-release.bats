@@ -71,6 +71,8 @@ setup() { alps_setup; }
 	done
 	run -1 creel-alps-release --apbasil ./absent 7
 	contains "$output" "./absent: No such file"
+	run -1 creel-alps-release --apbasil absent 7
+	contains "$output" "absent: no such program is in PATH"
 	equal "$(count RELEASE)" 0
 }
 

@@ -117,7 +117,7 @@ take_survey(struct agent *agent)
 	int rc = survey_continue(&desk->survey, &desk->apbasil, &e);
 
 	if (rc == -1) {
-		agent->complain(e.text);
+		agent->complain("%s", e.text);
 		agent->survey_rest = call->ended +
 			MIN(SURVEY_PAUSES * release_pause(conf), conf->alps_inventory_interval);
 	}

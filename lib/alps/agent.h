@@ -7,7 +7,8 @@
 
 #include "spool/spool.h"
 
-typedef void agent_complaint(const char *text);
+/* Shows a line, as warnx does. */
+typedef void agent_complaint(const char *format, ...) PRINTF_LIKE(1);
 
 /* Returns only if the spool fails, and then the process should end. */
 int agent_serve(struct spool *spool, const char *node, agent_complaint *complain, struct error *e);

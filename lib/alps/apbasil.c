@@ -5,10 +5,26 @@
 #include <sys/wait.h>
 
 #include "alps/apbasil.h"
-#include "base/file.h"
+#include "base/program.h"
 #include "base/units.h"
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+int
+apbasil_check(const char *name, struct error *e)
+{
+	struct pool pool = { 0 };
+	struct words path;
+	bool found = false;
+
+	if (strchr(name, '/') != NULL)
+		return access(name, X_OK) == 0 ? 0 : error_sys(e, "%s", name);
+	path = words_split(&pool, getenv("PATH"), ":");
+	for (size_t i = 0; i < path.count && !empty(name); i++)
+		found |= access(pool_printf(&pool, "%s/%s", path.word[i], name), X_OK) == 0;
+	pool_free(&pool);
+	return found ? 0 : error_set(e, "%s: no such program is in PATH; give its path", name);
+}
 
 void
 apbasil_init(struct apbasil *apbasil, const struct conf *conf, usec_t (*clock)(void))
@@ -44,10 +60,7 @@ apbasil_ask(
 static _Noreturn void
 become_apbasil(const char *path, int input, int output)
 {
-	sigset_t none;
-
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+	signals_unblock();
 	if (setsid() != -1 && seteuid(getuid()) == 0 && setegid(getgid()) == 0 &&
 		prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && dup2(input, STDIN_FILENO) != -1 &&
 		dup2(output, STDOUT_FILENO) != -1)

@@ -41,6 +41,8 @@ struct apbasil {
 	size_t running_count;
 };
 
+/* Fails unless the path, or the name in $PATH, is a program. */
+int apbasil_check(const char *name, struct error *e);
 void apbasil_init(struct apbasil *apbasil, const struct conf *conf, usec_t (*clock)(void));
 /* Queues the request, and frees the call's last reply. */
 void apbasil_ask(struct apbasil *apbasil, struct call *call, const struct basil_request *request,

@@ -9,6 +9,8 @@
 /* A protocol version is its minor number: creel speaks 1.0 to 1.4. */
 #define BASIL_NEWEST 4
 
+int basil_version_parse(const char *text, unsigned *version, struct error *e);
+
 enum basil_method { BASIL_ENGINE, BASIL_INVENTORY, BASIL_RESERVE, BASIL_CONFIRM, BASIL_RELEASE };
 
 /* Nodes that each get nppn processes of depth CPUs, using nppcu CPUs of a compute unit. */

@@ -1,17 +1,12 @@
-#include <string.h>
-
 #include "alps/basil.h"
 #include "base/ranges.h"
+#include "base/text.h"
 
 static void
 add_attribute(struct buf *out, const char *name, const char *value)
 {
 	buf_printf(out, " %s=\"", name);
-	for (; *value != '\0'; value++)
-		if (strchr("<>&\"", *value) != NULL)
-			buf_printf(out, "&#%d;", *value);
-		else
-			buf_putc(out, *value);
+	text_xml(out, value);
 	buf_putc(out, '"');
 }
 

@@ -20,8 +20,7 @@ struct desk {
 struct booking {
 	uint64_t run, joined; /* say which reservation */
 	uint32_t id;          /* ALPS's; 0 if it has none */
-	/* Only an inventory asked for after this time can tell what ALPS has; 0 if that is known.
-	 */
+	/* Only an inventory asked for after this can tell what ALPS has; 0 if that is known. */
 	usec_t doubt;
 	bool shaken;       /* a request went unanswered, so a refusal may be its echo */
 	unsigned failures; /* of RESERVE and CONFIRM */

@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "alps/machine.h"
+#include "base/ranges.h"
 #include "model/request.h"
 
 #define NID_PREFIX "nid"
@@ -118,13 +119,6 @@ shape_of(const struct state *state, const struct share *share, const struct topo
 	return shape;
 }
 
-static int
-by_number(const void *a, const void *b)
-{
-	return (*(const uint32_t *)a > *(const uint32_t *)b) -
-		(*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
 void
 machine_shapes(struct basil_request *request, const struct state *state,
 	const struct share *reservation, struct pool *pool)
@@ -156,5 +150,5 @@ machine_shapes(struct basil_request *request, const struct state *state,
 	}
 	for (size_t i = 0; i < request->shape_count; i++)
 		qsort(request->shapes[i].nids, request->shapes[i].count, sizeof(uint32_t),
-			by_number);
+			compare_u32);
 }

@@ -19,8 +19,8 @@ add_listed(struct sweep *sweep, uint32_t reservation)
 			(struct release){ reservation, sweep->survey.version, .wary = true });
 }
 
-int
-sweep_orphans(struct sweep *sweep, struct spool *spool, struct apbasil *apbasil, struct error *e)
+static int
+find_orphans(struct sweep *sweep, struct spool *spool, struct apbasil *apbasil, struct error *e)
 {
 	const struct basil_reply *inventory = &sweep->survey.call.reply;
 
@@ -58,13 +58,12 @@ list_leaving(const struct state *state, struct job_id id, const struct share ***
 	return 0;
 }
 
-int
-sweep_job(struct sweep *sweep, struct spool *spool, struct apbasil *apbasil, struct job_id id,
-	struct error *e)
+static int
+find_leaving(struct sweep *sweep, struct spool *spool, struct apbasil *apbasil, struct error *e)
 {
 	const struct share **leaving = NULL;
 	size_t count = 0;
-	int rc = list_leaving(&spool->state, id, &leaving, &count, e);
+	int rc = list_leaving(&spool->state, sweep->job, &leaving, &count, e);
 
 	if (rc == 0 && count > 0)
 		rc = survey_take(&sweep->survey, apbasil, e);
@@ -86,20 +85,45 @@ let_go(const struct sweep *sweep, const struct spool *spool, const struct share 
 	return reservation->reservation != 0;
 }
 
-int
-sweep_vacate(const struct sweep *sweep, struct spool *spool, struct job_id id, struct error *e)
+static int
+vacate(const struct sweep *sweep, struct spool *spool, struct error *e)
 {
 	const struct share **leaving = NULL;
 	struct entries entries = { 0 };
 	size_t count = 0;
 
-	if (list_leaving(&spool->state, id, &leaving, &count, e) == -1)
+	if (list_leaving(&spool->state, sweep->job, &leaving, &count, e) == -1)
 		return -1;
 	for (size_t i = 0; i < count; i++)
-		if (sweep == NULL || let_go(sweep, spool, leaving[i]))
+		if (sweep->force || let_go(sweep, spool, leaving[i]))
 			ledger_vacate(&entries, &spool->state, leaving[i]);
 	free(leaving);
 	return entries_append(&entries, spool, e);
+}
+
+int
+sweep_run(struct sweep *sweep, const struct conf *conf, release_observer *observer, void *context,
+	struct error *e)
+{
+	bool of_job = sweep->job.job != 0, needs_spool = of_job || sweep->orphans;
+	struct apbasil apbasil;
+	struct spool spool;
+	int rc = 0;
+
+	if (empty(conf->apbasil) && !sweep->force)
+		return error_set(
+			e, "no apbasil is named; give --apbasil PATH, or set it in creel.conf");
+	apbasil_init(&apbasil, conf, clock_steady);
+	if (needs_spool && (rc = spool_open(&spool, e)) == 0 && !sweep->force)
+		rc = (of_job ? find_leaving : find_orphans)(sweep, &spool, &apbasil, e);
+	if (rc == 0 && !sweep->dry_run) {
+		release_all(sweep->releases, sweep->count, &apbasil, observer, context);
+		if (of_job)
+			rc = vacate(sweep, &spool, e);
+	}
+	if (needs_spool)
+		spool_close(&spool);
+	return rc;
 }
 
 void

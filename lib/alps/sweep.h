@@ -1,4 +1,4 @@
-/* Finding what to release by hand: a job's reservations, or those that no job has. */
+/* Releasing by hand: reservations by id, a job's, or those that no job has. */
 #ifndef CREEL_ALPS_SWEEP_H
 #define CREEL_ALPS_SWEEP_H
 
@@ -7,25 +7,23 @@
 #include "model/job.h"
 #include "spool/spool.h"
 
-/* Starts as { 0 }. */
+/* Starts as { 0 }. With neither a job nor orphans, it is about those added, and needs no spool. */
 struct sweep {
-	struct survey survey;
+	struct job_id job; /* what it is giving back; its nodes are then freed */
+	bool force;        /* free them without asking ALPS */
+	bool orphans;
+	bool dry_run; /* only find them */
+
 	struct release *releases;
 	size_t count;
+	struct survey survey;
 };
 
 /* Adds a reservation, unless it is there. */
 void sweep_add(struct sweep *sweep, struct release release);
-/* Each takes the inventory, and adds what it finds. */
-int sweep_orphans(
-	struct sweep *sweep, struct spool *spool, struct apbasil *apbasil, struct error *e);
-int sweep_job(struct sweep *sweep, struct spool *spool, struct apbasil *apbasil, struct job_id id,
-	struct error *e);
-/*
- * Frees the nodes that the job is giving back, as far as the sweep has seen ALPS let them go.
- * With no sweep, it frees them all on the caller's word.
- */
-int sweep_vacate(const struct sweep *sweep, struct spool *spool, struct job_id id, struct error *e);
+/* Finds and releases, showing each attempt. A release that fails is no failure of this call. */
+int sweep_run(struct sweep *sweep, const struct conf *conf, release_observer *observer,
+	void *context, struct error *e);
 void sweep_free(struct sweep *sweep);
 
 #endif

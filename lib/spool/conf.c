@@ -66,6 +66,15 @@ key_set(struct conf *conf, const struct key *key, const char *value, struct erro
 	}
 }
 
+int
+conf_set(struct conf *conf, const char *name, const char *value, struct error *e)
+{
+	for (const struct key *key = keys; key < keys + COUNT(keys); key++)
+		if (same(key->name, name))
+			return key_set(conf, key, value, e);
+	return error_set(e, "no such key '%s'", name);
+}
+
 /* libconfuse passes no context to this, so the message travels in the comment that it frees. */
 static void
 keep_complaint(cfg_t *parser, const char *format, va_list args)

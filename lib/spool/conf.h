@@ -25,6 +25,8 @@ struct conf {
 
 /* Reads $CREEL_CONF, else the user's file, else the system's, else takes the defaults. */
 int conf_load(struct conf *conf, struct error *e);
+/* Overrides a key, as a line of the file would. */
+int conf_set(struct conf *conf, const char *name, const char *value, struct error *e);
 void conf_free(struct conf *conf);
 
 /* Opens a directory on this host's own disk, private to the effective user. path may be NULL. */
