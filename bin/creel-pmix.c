@@ -1,7 +1,5 @@
-#include <unistd.h>
-
 #include "cli.h"
-#include "launch/host.h"
+#include "launch/pmix_host.h"
 
 static const char usage[] = "usage: creel-pmix TOKEN\n"
 			    "Serves PMIx to a step's ranks on one node. creel-step runs it.\n";
@@ -17,7 +15,7 @@ main(int argc, char *argv[])
 		common_option(option, usage);
 	if (argc - optind != 1)
 		misused("this program is started for you: use creel-run");
-	if ((rc = host_pmix(argv[optind], &e)) == -1)
+	if ((rc = serve_pmix(argv[optind], &e)) == -1)
 		warnx("%s", e.text);
 	/* libpmix's threads still run, so no exit handler may. */
 	_exit(rc == -1 ? EXIT_FAILED : EXIT_DONE);

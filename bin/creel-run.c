@@ -1,4 +1,3 @@
-#include "describe/spmd.h"
 #include "jobs.h"
 #include "launch/attach.h"
 #include "submit.h"
@@ -29,7 +28,7 @@ struct invocation {
 enum { OPTION_JOB = OPTION_FIRST, OPTION_NODE, OPTION_PTY, OPTION_KEEP_GOING, OPTION_LITERAL };
 
 static void
-take_job_option(struct invocation *call, struct description *job, int option)
+take_job_option(struct invocation *call, struct description *job, int option, const char *value)
 {
 	const char *name = description_option_name(option);
 	struct error e;
@@ -40,7 +39,7 @@ take_job_option(struct invocation *call, struct description *job, int option)
 		misused("--%s is for jobs that nobody attends: use creel-submit", name);
 	if (!list_has(step_options, name))
 		call->job_option = name;
-	well_used(description_take(job, option, optarg, &e), &e);
+	well_used(description_take(job, option, value, &e), &e);
 }
 
 static void
@@ -58,7 +57,7 @@ read_options(struct invocation *call, struct launch *launch, int argc, char *arg
 		if (option == OPTION_JOB)
 			call->job = optarg;
 		else if (option == OPTION_NODE)
-			launch->wish.nodes = optarg;
+			launch->nodes = optarg;
 		else if (option == OPTION_PTY)
 			launch->flags |= STEP_PTY;
 		else if (option == 'l')
@@ -67,30 +66,10 @@ read_options(struct invocation *call, struct launch *launch, int argc, char *arg
 			launch->flags |= STEP_KEEP_GOING;
 		else if (option == OPTION_LITERAL)
 			call->literal = true;
+		else if (option == 'n' && same(optarg, "p") && optind < argc) /* mpirun's -np */
+			take_job_option(call, launch->job, option, argv[optind++]);
 		else
-			take_job_option(call, launch->job, option);
-}
-
-static void
-read_command(const struct invocation *call, struct launch *launch, char **operands, size_t count)
-{
-	struct description *job = launch->job;
-	uint32_t processes = job->request.topology.processes;
-	struct error e;
-
-	if (count == 0 && !(launch->flags & STEP_PTY))
-		misused("name a command to run");
-	description_command(job, operands, count);
-	if (count == 0)
-		shell_command(&job->body.arguments, &job->pool);
-	well_used(programs_parse(&launch->programs, &job->pool, &job->body.arguments, call->literal,
-			  &processes, &e),
-		&e);
-	if (processes != job->request.topology.processes)
-		well_used(description_setf(job, "processes", &e, "%u", processes), &e);
-	if (job->body.spmd == NULL)
-		job->body.spmd = launch->flags & STEP_PTY ? "single" : "mpi";
-	launch->spmd = job->body.spmd;
+			take_job_option(call, launch->job, option, optarg);
 }
 
 static int
@@ -105,8 +84,6 @@ inside(struct spool *spool, const struct invocation *call, struct launch *launch
 			call->job_option);
 	if (job->request.max_nodes != 0)
 		misused("inside a job, --nodes takes one number");
-	launch->wish = (struct wish){ job->request.topology, description_given(job, "order"),
-		job->nodes, job->cores, launch->wish.nodes };
 	if (spool_open(spool, e) == -1 || launch_find(&spool->state, call->job, &run, e) == -1)
 		return -1;
 	return job->dry_run ? launch_preview(preview, spool, run, launch, e)
@@ -116,24 +93,12 @@ inside(struct spool *spool, const struct invocation *call, struct launch *launch
 static int
 outside(struct spool *spool, struct launch *launch, struct buf *preview, struct error *e)
 {
-	struct description *job = launch->job;
-	bool shaped = job->request.topology.processes || job->nodes || job->select ||
-		job->request.topology.per_machine;
-	struct spmd spmd;
-
-	if (launch->wish.nodes != NULL)
+	if (launch->nodes != NULL)
 		misused("--node chooses among a job's nodes: give --job, or use --select host=NODE");
-	if (launch->programs.count > 1 && !shaped)
-		well_used(description_setf(job, "processes", e, "%u", launch->programs.least), e);
-	if (submit_open(spool, e) == -1 ||
-		spmd_resolve(&spool->state, launch->spmd, &spmd, e) == -1)
+	if (submit_open(spool, e) == -1)
 		return -1;
-	if (!job->dry_run)
-		return launch_attached(spool, launch, e);
-	if (submit_prepare(job, &spool->state, e) == -1)
-		return -1;
-	submit_preview(preview, job, &spool->state);
-	return EXIT_DONE;
+	return launch->job->dry_run ? attach_preview(preview, &spool->state, launch, e)
+				    : attach_run(spool, launch, e);
 }
 
 int
@@ -148,7 +113,10 @@ main(int argc, char *argv[])
 	int status;
 
 	read_options(&call, &launch, argc, argv);
-	read_command(&call, &launch, argv + optind, argc - optind);
+	if (optind == argc && !(launch.flags & STEP_PTY))
+		misused("name a command to run");
+	description_command(&job, argv + optind, argc - optind);
+	well_used(launch_prepare(&launch, call.literal, &e), &e);
 	if (console_open(&launch.console, warnx, &e) == -1)
 		fail(&e);
 	status = call.job != NULL || !empty(getenv("CREEL_JOB_ID"))

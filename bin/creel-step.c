@@ -1,6 +1,6 @@
 #include "cli.h"
-#include "launch/attach.h"
-#include "launch/host.h"
+#include "launch/keeper.h"
+#include "launch/proxy.h"
 
 static const char usage[] = "usage: creel-step TOKEN CPUS\n"
 			    "       creel-step --keep TAG\n"
@@ -22,7 +22,7 @@ main(int argc, char *argv[])
 			common_option(option, usage);
 	if (argc - optind != (tag != NULL ? 0 : 2))
 		misused("this program is started for you: use creel-run");
-	status = tag != NULL ? keeper_run(tag, &e) : host_run(argv[optind], argv[optind + 1], &e);
+	status = tag != NULL ? keeper_run(tag, &e) : proxy_run(argv[optind], argv[optind + 1], &e);
 	if (status == -1)
 		fail(&e);
 	return status;

@@ -92,7 +92,7 @@ interact(struct spool *spool, struct description *job)
 	job->spec.name = job->spec.name != NULL ? job->spec.name : "STDIN";
 	if (description_set(job, "env", "PBS_ENVIRONMENT=PBS_INTERACTIVE", &e) == -1 ||
 		(getenv("TERM") != NULL && description_set(job, "env", "TERM", &e) == -1) ||
-		(status = launch_shell(spool, job, warnx, &e)) == -1)
+		(status = attach_shell(spool, job, warnx, &e)) == -1)
 		refuse(job, &e);
 	return status;
 }

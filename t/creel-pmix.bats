@@ -37,6 +37,17 @@ by_hand() {
 	equal "$(in_line creel-run -n 4 pmix-probe exchange)" "0 got 103,1 got 102,2 got 101,3 got 100"
 }
 
+@test "the server starts only for a client, and ranks do not outlive it" {
+	cluster --nodes 1 --cores 1
+	hold
+	# shellcheck disable=SC2016 # the rank's shell expands it
+	start_step bash -c 'pgrep -P $PPID -l >before; exec 8<>/dev/tcp/127.0.0.1/${PMIX_SERVER_URI4##*:}
+		until server=$(pgrep -P $PPID -x creel-pmix); do sleep 0.02; done; kill -KILL $server; exec sleep 600'
+	ends_with 1
+	equal "$(cut -d' ' -f2 before)" bash
+	contains "$(cat err)" "rank 0 on n1 lost its PMIx server"
+}
+
 @test "EXTEND and RELEASE grow and shrink the job" {
 	cluster --nodes 3 --cores 2
 	hold -c 2

@@ -25,7 +25,7 @@ two_nodes() {
 	two_nodes
 	equal "$(in_line step sh -c "$where")" 0:n1,1:n2
 	equal "$(in_line step -n 4 --order cyclic sh -c "$where")" 0:n1,1:n2,2:n1,3:n2
-	equal "$(in_line step -N 1 -n 2 sh -c "$where")" 0:n1,1:n1
+	equal "$(in_line step -N 1 -np 2 sh -c "$where")" 0:n1,1:n1
 	equal "$(in_line step --node n2 --per-core 2 sh -c "$where")" 0:n2,1:n2,2:n2,3:n2
 	equal "$(in_line step --threads 2 sh -c 'echo $CREEL_NODE:$OMP_NUM_THREADS')" n1:2,n2:2
 	run -0 step --dry-run -n 3 touch ran
@@ -116,6 +116,12 @@ two_nodes() {
 	all_gone pids
 	run -127 step no-such-program
 	contains "$output" "cannot run no-such-program: No such file"
+	equal "${#lines[@]}" 1
+	cp /bin/true here
+	run -127 step here
+	contains "$output" "put ./ before it"
+	run -127 step 'true | true'
+	contains "$output" "use sh -c"
 	run -126 step -n 1 /etc/passwd
 }
 
@@ -358,6 +364,8 @@ two_nodes() {
 	equal "$output" n2
 	run -255 batch -- creel-rsh n2 true
 	contains "$output" "n2 is not one of the job's nodes"
+	run -255 creel-rsh n2 true
+	contains "$output" "only inside a job"
 }
 
 @test "the manual's examples run" {

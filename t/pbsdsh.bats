@@ -24,6 +24,8 @@ dsh() { batch --select 1:ncpus=2:mpiprocs=2+1:ncpus=1 -- pbsdsh "$@"; }
 @test "it follows PBS_NODEFILE in a job from qsub" {
 	qsub -l nodes=2:ppn=2 -o out -W block=true <<<'cat $PBS_NODEFILE; pbsdsh -- sh -c "echo \$CREEL_NODE" | sort'
 	equal "$(paste -sd, out)" n1,n1,n2,n2,n1,n1,n2,n2
+	qsub -l nodes=1:ppn=all -o all -W block=true <<<'cat $PBS_NODEFILE; pbsdsh printenv CREEL_NODE'
+	equal "$(paste -sd, all)" n1,n1,n1,n1
 }
 
 @test "a failed task is reported, but ends no other and is not the command's failure" {

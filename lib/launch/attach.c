@@ -1,18 +1,13 @@
 #include "launch/attach.h"
 #include "base/program.h"
 #include "client/wait.h"
+#include "describe/spmd.h"
 #include "describe/submit.h"
 #include "launch/conduct.h"
 #include "model/alps.h"
 
 /* A wait that is any longer deserves a word. */
 #define QUIET_WAIT SECOND
-
-void
-shell_command(struct words *command, struct pool *pool)
-{
-	words_add(command, pool, empty(getenv("SHELL")) ? "/bin/sh" : getenv("SHELL"));
-}
 
 static int
 submit_keeper(struct spool *spool, struct launch *launch, uint32_t *id, struct error *e)
@@ -36,6 +31,7 @@ submit_keeper(struct spool *spool, struct launch *launch, uint32_t *id, struct e
 	body->output = body->error = "/dev/null";
 	job->spec.rerun = false;
 	rc = submit(spool, job, id, e);
+	body->spmd = said.spmd;
 	body->input = said.input;
 	body->output = job->qsub ? NULL : said.output;
 	body->error = job->qsub ? NULL : said.error;
@@ -104,15 +100,39 @@ conclude(struct spool *spool, struct console *console, uint32_t id, int status, 
 	return ended > 0 || status == -1 ? ended : status;
 }
 
+/* Several commands need a process each, unless the options say how many there are. */
+static int
+complete(struct launch *launch, const struct state *state, struct error *e)
+{
+	struct description *job = launch->job;
+	bool shaped = job->request.topology.processes || job->nodes || job->select ||
+		job->request.topology.per_machine;
+	struct spmd spmd;
+
+	if (launch->programs.count > 1 && !shaped &&
+		description_setf(job, "processes", e, "%u", launch->programs.least) == -1)
+		return -1;
+	return spmd_resolve(state, job->body.spmd, &spmd, e);
+}
+
 int
-launch_attached(struct spool *spool, struct launch *launch, struct error *e)
+attach_preview(struct buf *out, const struct state *state, struct launch *launch, struct error *e)
+{
+	if (complete(launch, state, e) == -1 || submit_prepare(launch->job, state, e) == -1)
+		return -1;
+	submit_preview(out, launch->job, state);
+	return 0;
+}
+
+int
+attach_run(struct spool *spool, struct launch *launch, struct error *e)
 {
 	struct console *console = &launch->console;
 	int status = -1, signal;
 	const struct job *job;
 	uint32_t id;
 
-	if (submit_keeper(spool, launch, &id, e) == -1)
+	if (complete(launch, &spool->state, e) == -1 || submit_keeper(spool, launch, &id, e) == -1)
 		return -1;
 	if ((signal = await(spool, console, id, false, e)) != 0) {
 		abandon_job(spool, console, id, "its submitter gave up waiting");
@@ -136,18 +156,19 @@ launch_attached(struct spool *spool, struct launch *launch, struct error *e)
 }
 
 int
-launch_shell(struct spool *spool, struct description *job, teller *tell, struct error *e)
+attach_shell(struct spool *spool, struct description *job, teller *tell, struct error *e)
 {
 	struct words command = { 0 };
-	struct launch launch = { job, { .commands = &command, .count = 1 }, .spmd = "single",
+	struct launch launch = { job, .programs = { .commands = &command, .count = 1 },
 		.flags = isatty(STDIN_FILENO) ? STEP_PTY : 0 };
 	int status;
 
-	shell_command(&command, &job->pool);
+	job->body.spmd = "single";
+	words_add(&command, &job->pool, user_shell());
 	words_add(&command, &job->pool, "-l");
 	if (console_open(&launch.console, tell, e) == -1)
 		return -1;
-	status = launch_attached(spool, &launch, e);
+	status = attach_run(spool, &launch, e);
 	console_close(&launch.console);
 	return status;
 }

@@ -1,10 +1,10 @@
 #include <errno.h>
 
 #include "base/units.h"
-#include "launch/arrange.h"
 #include "launch/conduct.h"
 #include "launch/door.h"
 #include "launch/fence.h"
+#include "launch/layout.h"
 #include "model/job.h"
 #include "model/settings.h"
 #include "spool/body.h"
@@ -12,7 +12,7 @@
 enum { POLL_SIGNALS, POLL_INPUT, POLL_DOOR, POLL_LINKS = POLL_DOOR + DOOR_POLLS };
 enum { INPUT_SIZE = 64 * 1024, STATUS_LOST = 125 };
 
-/* How often to look at what gives no wake-up: absent hosts, and the terminal's foreground. */
+/* How often to look at what gives no wake-up: absent nodes, and the terminal's foreground. */
 #define LOOK_PERIOD (200 * MILLISECOND)
 
 struct conductor {
@@ -20,12 +20,12 @@ struct conductor {
 	struct step *step;
 	struct console *console;
 	struct door door;
-	struct link *links; /* for each host, then for the keeper */
+	struct link *links; /* for each node, then for the keeper */
 	size_t link_count;
 	struct fences fences;
 	bool *gone;    /* for each rank */
 	bool *mourned; /* for each link: its closing has been dealt with */
-	bool *excused; /* for each host: the job has given it up */
+	bool *excused; /* for each node: the job has given it up */
 	uint32_t left, excused_count;
 	int status;
 	bool stopping, awaiting_taken, deaf[2];
@@ -77,26 +77,26 @@ going_on(const struct run *run)
 }
 
 static bool
-released(struct conductor *c, uint32_t host)
+released(struct conductor *c, uint32_t node)
 {
 	const struct run *run = current_run(c);
 	struct error ignored;
 
 	return going_on(run) &&
-		share_on_node(&c->spool->state, run, c->step->nodes.word[host], &ignored) == NULL;
+		share_on_node(&c->spool->state, run, c->step->nodes.word[node], &ignored) == NULL;
 }
 
 /* Ranks on a node that the job gives up end with it. That is a failure only if none are left. */
 static bool
-excused(struct conductor *c, uint32_t host)
+excused(struct conductor *c, uint32_t node)
 {
-	if (c->excused[host] || !released(c, host))
-		return c->excused[host];
+	if (c->excused[node] || !released(c, node))
+		return c->excused[node];
 	console_say(
-		c->console, "%s has left the job, which ends its ranks", c->step->nodes.word[host]);
+		c->console, "%s has left the job, which ends its ranks", c->step->nodes.word[node]);
 	if (++c->excused_count == c->step->nodes.count)
 		stop(c, 128 + SIGTERM);
-	return c->excused[host] = true;
+	return c->excused[node] = true;
 }
 
 static void
@@ -106,7 +106,7 @@ report(struct conductor *c, uint32_t rank, int status, const char *why, size_t l
 
 	if (!c->stopping && !by_user)
 		console_say(c->console, "rank %u on %s %.*s", rank,
-			c->step->nodes.word[c->step->ranks[rank].host], (int)length, why);
+			c->step->nodes.word[c->step->ranks[rank].node], (int)length, why);
 }
 
 static void
@@ -116,7 +116,7 @@ rank_ended(struct conductor *c, const struct frame *frame)
 		return;
 	c->gone[frame->rank] = true;
 	c->left--;
-	if (c->stopping || frame->value == 0 || excused(c, c->step->ranks[frame->rank].host))
+	if (c->stopping || frame->value == 0 || excused(c, c->step->ranks[frame->rank].node))
 		return;
 	if (c->status == 0)
 		c->status = frame->value;
@@ -128,21 +128,21 @@ rank_ended(struct conductor *c, const struct frame *frame)
 }
 
 static void
-host_lost(struct conductor *c, uint32_t host, const char *why)
+proxy_lost(struct conductor *c, uint32_t node, const char *why)
 {
 	uint32_t before = c->left;
 
-	c->mourned[host] = true;
-	link_close(&c->links[host]);
+	c->mourned[node] = true;
+	link_close(&c->links[node]);
 	for (uint32_t rank = 0; c->left > 0 && rank < c->step->size; rank++)
-		if (c->step->ranks[rank].host == host && !c->gone[rank]) {
+		if (c->step->ranks[rank].node == node && !c->gone[rank]) {
 			c->gone[rank] = true;
 			c->left--;
 		}
-	if (c->left == before || c->stopping || excused(c, host))
+	if (c->left == before || c->stopping || excused(c, node))
 		return;
 	if (c->console->ended_by == 0)
-		console_say(c->console, "%s %s", c->step->nodes.word[host], why);
+		console_say(c->console, "%s %s", c->step->nodes.word[node], why);
 	if (c->status == 0 && c->console->ended_by != 0)
 		c->status = 128 + c->console->ended_by;
 	else if (c->status == 0)
@@ -214,7 +214,7 @@ hear_signals(struct conductor *c)
 	return any;
 }
 
-/* A slow reader holds the ranks back, but neither signals nor hosts that have yet to connect. */
+/* A slow reader holds the ranks back, but neither signals nor nodes that have yet to connect. */
 static void
 bide(struct conductor *c, int stream)
 {
@@ -249,7 +249,7 @@ deliver(struct conductor *c, int stream, const char *bytes, size_t length)
 }
 
 static void
-hear_frame(struct conductor *c, uint32_t host, struct frame *frame)
+hear_frame(struct conductor *c, uint32_t node, struct frame *frame)
 {
 	if (frame->rank >= c->step->size)
 		return;
@@ -263,22 +263,21 @@ hear_frame(struct conductor *c, uint32_t host, struct frame *frame)
 		report(c, frame->rank, frame->value, frame->data, frame->length);
 		stop(c, frame->value);
 	} else if (frame->type == FRAME_FENCE) {
-		fence_enter(&c->fences, c->step, c->links, host, frame);
+		fence_enter(&c->fences, c->step, c->links, node, frame);
 	} else if (frame->type == FRAME_ASK) {
-		struct link *owner = &c->links[c->step->ranks[frame->rank].host];
+		struct link *owner = &c->links[c->step->ranks[frame->rank].node];
 
-		link_send(owner->closed ? &c->links[host] : owner,
+		link_send(owner->closed ? &c->links[node] : owner,
 			&(struct frame){ owner->closed ? FRAME_ANSWER : FRAME_ASK, frame->rank,
-				host, 0, NULL });
+				node, 0, NULL });
 	} else if (frame->type == FRAME_ANSWER && frame->value < c->step->nodes.count) {
 		link_send(&c->links[frame->value], frame);
 	}
 }
 
 static void
-hear_hosts(struct conductor *c, const struct pollfd *fds)
+hear_proxies(struct conductor *c, const struct pollfd *fds)
 {
-	static const char deserted[] = "ended while others wait for it";
 	struct frame frame;
 	int64_t deserter;
 
@@ -289,13 +288,13 @@ hear_hosts(struct conductor *c, const struct pollfd *fds)
 			hear_frame(c, i, &frame);
 	for (size_t i = 0; i < c->step->nodes.count; i++)
 		if (c->links[i].closed && !c->mourned[i])
-			host_lost(c, i, "was lost, with its ranks");
+			proxy_lost(c, i, "was lost, with its ranks");
 	while (link_next(&c->links[c->step->nodes.count], &frame))
 		if (frame.type == FRAME_SIGNAL)
 			broadcast(c, FRAME_SIGNAL, frame.value);
 	if (c->left < c->step->size && !c->stopping &&
 		(deserter = fence_deserter(&c->fences, c->step, c->gone)) != -1) {
-		report(c, deserter, 1, deserted, strlen(deserted));
+		report(c, deserter, 1, DESERTED, strlen(DESERTED));
 		stop(c, 1);
 	}
 }
@@ -334,7 +333,7 @@ expect_arrivals(struct conductor *c)
 		else if (keeper)
 			link_close(&c->links[i]);
 		else
-			host_lost(c, i,
+			proxy_lost(c, i,
 				going ? "did not start its ranks: see creel-nodes, and the job's output"
 				      : "did not start its ranks: the job is ending");
 	}
@@ -365,7 +364,7 @@ turn(struct conductor *c, struct pollfd *fds)
 	door_serve(&c->door, fds + POLL_DOOR, c->step, c->links, c->link_count);
 	if (c->door.fd != -1 && !expect_arrivals(c))
 		door_close(&c->door);
-	hear_hosts(c, fds + POLL_LINKS);
+	hear_proxies(c, fds + POLL_LINKS);
 }
 
 static void

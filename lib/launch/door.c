@@ -1,28 +1,9 @@
-#include <errno.h>
-#include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include "launch/door.h"
+#include "launch/tcp.h"
 
-enum { CALL_ATTEMPTS = 5, CALL_TIMEOUT_MS = 60000, QUIET_SECONDS = 60 };
-
-static void
-set_option(int fd, int level, int name, int value)
-{
-	setsockopt(fd, level, name, &value, sizeof value);
-}
-
-/* Small frames go at once, and a dead host is noticed in a few minutes. */
-static void
-tune(int fd)
-{
-	set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
-	set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
-	set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, QUIET_SECONDS);
-	set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, QUIET_SECONDS / 4);
-}
+enum { CALL_ATTEMPTS = 5, CALL_TIMEOUT_MS = 60000 };
 
 static const char *
 secret_new(struct pool *pool)
@@ -43,39 +24,18 @@ proves(const struct frame *frame, enum frame_type type, const char *secret)
 	return difference == 0;
 }
 
-static bool
-say(int fd, enum frame_type type, uint32_t value, const char *secret)
-{
-	struct buf bytes = { 0 };
-	bool said;
-
-	link_encode(&bytes, &(struct frame){ type, 0, value, strlen(secret), secret });
-	said = send(fd, bytes.data, bytes.length, MSG_NOSIGNAL) == (ssize_t)bytes.length;
-	buf_free(&bytes);
-	return said;
-}
-
 int
 door_open(struct door *door, struct step *step, struct error *e)
 {
-	struct sockaddr_in address = { .sin_family = AF_INET,
-		.sin_addr.s_addr = htonl(step->address != NULL ? INADDR_ANY : INADDR_LOOPBACK) };
-	socklen_t length = sizeof address;
-
-	*door = (struct door){ .fd = socket(
-				       AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0) };
+	*door = (struct door){ .fd = tcp_listen(
+				       step->address != NULL, &step->port, &step->pool, e) };
 	for (size_t i = 0; i < DOOR_CALLERS; i++)
 		door->callers[i].fd = -1;
-	if (door->fd == -1 || bind(door->fd, (struct sockaddr *)&address, length) == -1 ||
-		listen(door->fd, SOMAXCONN) == -1 ||
-		getsockname(door->fd, (struct sockaddr *)&address, &length) == -1)
-		return error_sys(e, "listen for the nodes");
 	if (step->address == NULL)
-		step->address = "127.0.0.1";
-	step->port = pool_printf(&step->pool, "%u", ntohs(address.sin_port));
+		step->address = LOOPBACK;
 	step->secret = secret_new(&step->pool);
 	step->answer = secret_new(&step->pool);
-	return 0;
+	return door->fd == -1 ? -1 : 0;
 }
 
 void
@@ -96,9 +56,10 @@ hear(struct link *caller, const struct step *step, struct link *links, size_t co
 	if (caller->in.length < whole)
 		return;
 	if (link_next(caller, &hello) && proves(&hello, FRAME_HELLO, step->secret) &&
-		hello.value < count && links[hello.value].fd == -1 && !links[hello.value].closed &&
-		say(caller->fd, FRAME_WELCOME, 0, step->answer)) {
-		tune(caller->fd);
+		hello.value < count && links[hello.value].fd == -1 && !links[hello.value].closed) {
+		/* A new socket has room for it, so it goes ahead of what the node's link holds. */
+		link_say(caller, FRAME_WELCOME, 0, 0, step->answer);
+		link_flush(caller);
 		links[hello.value].fd = caller->fd;
 		caller->fd = -1;
 	}
@@ -135,36 +96,14 @@ door_close(struct door *door)
 		link_free(&door->callers[i]);
 }
 
-static int
-dial(const struct step *step, struct error *e)
-{
-	struct addrinfo hints = { .ai_family = AF_INET, .ai_socktype = SOCK_STREAM }, *found;
-	int failure = getaddrinfo(step->address, step->port, &hints, &found), fd = -1;
-
-	if (failure != 0)
-		return error_set(e, "%s", gai_strerror(failure));
-	for (const struct addrinfo *at = found; at != NULL && fd == -1; at = at->ai_next) {
-		fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-		if (fd != -1 && connect(fd, at->ai_addr, at->ai_addrlen) == -1) {
-			close_quietly(fd);
-			fd = -1;
-		}
-	}
-	if (fd == -1)
-		error_write(e, error_errno(), "connect");
-	freeaddrinfo(found);
-	return fd;
-}
-
 static bool
-welcomed(const struct step *step, uint32_t host, struct link *link)
+welcomed(const struct step *step, uint32_t node, struct link *link)
 {
 	size_t whole = FRAME_HEADER + strlen(step->answer);
 	struct frame welcome;
 
-	tune(link->fd);
-	if (!say(link->fd, FRAME_HELLO, host, step->secret))
-		return false;
+	link_say(link, FRAME_HELLO, 0, node, step->secret);
+	link_drain(link);
 	while (!link->closed && link->in.length < whole &&
 		poll(&(struct pollfd){ link->fd, POLLIN, 0 }, 1, CALL_TIMEOUT_MS) == 1)
 		link_receive(link, whole - link->in.length);
@@ -172,14 +111,14 @@ welcomed(const struct step *step, uint32_t host, struct link *link)
 }
 
 int
-door_call(const struct step *step, uint32_t host, struct link *link, struct error *e)
+door_call(const struct step *step, uint32_t node, struct link *link, struct error *e)
 {
 	/* In a crowd of callers, even one with the secret can be turned away unheard. */
 	for (int attempt = 0; attempt < CALL_ATTEMPTS; attempt++) {
-		*link = (struct link){ .fd = dial(step, e) };
+		*link = (struct link){ .fd = tcp_dial(step->address, step->port, e) };
 		if (link->fd == -1)
 			break;
-		if (welcomed(step, host, link))
+		if (welcomed(step, node, link))
 			return 0;
 		link_free(link);
 		error_write(e, "", "it did not answer");

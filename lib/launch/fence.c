@@ -8,7 +8,7 @@ struct fence {
 	struct guest {
 		bool expected, arrived;
 		uint32_t ticket;
-	} * hosts;
+	} * nodes;
 	TAILQ_ENTRY(fence) entry;
 };
 
@@ -32,9 +32,9 @@ fence_new(const struct step *step, const char *ranks)
 	struct range range = { 0 };
 
 	fence->ranks = xstrdup(ranks);
-	fence->hosts = xcalloc(step->nodes.count, sizeof *fence->hosts);
+	fence->nodes = xcalloc(step->nodes.count, sizeof *fence->nodes);
 	for (uint32_t rank = 0; next_rank(&ranks, &range, &rank, step->size);) {
-		struct guest *guest = &fence->hosts[step->ranks[rank].host];
+		struct guest *guest = &fence->nodes[step->ranks[rank].node];
 
 		fence->missing += !guest->expected;
 		guest->expected = true;
@@ -46,13 +46,13 @@ static void
 fence_free(struct fence *fence)
 {
 	free(fence->ranks);
-	free(fence->hosts);
+	free(fence->nodes);
 	buf_free(&fence->parts);
 	free(fence);
 }
 
 void
-fence_enter(struct fences *fences, const struct step *step, struct link *links, uint32_t host,
+fence_enter(struct fences *fences, const struct step *step, struct link *links, uint32_t node,
 	const struct frame *frame)
 {
 	size_t part = strnlen(frame->data, frame->length) + 1;
@@ -60,23 +60,23 @@ fence_enter(struct fences *fences, const struct step *step, struct link *links, 
 
 	if (part > frame->length)
 		return;
-	/* Fences over the same ranks pair up in the order in which each host enters them. */
+	/* Fences over the same ranks pair up in the order in which each node enters them. */
 	TAILQ_FOREACH (fence, fences, entry)
-		if (!fence->hosts[host].arrived && same(fence->ranks, frame->data))
+		if (!fence->nodes[node].arrived && same(fence->ranks, frame->data))
 			break;
 	if (fence == NULL) {
 		fence = fence_new(step, frame->data);
 		TAILQ_INSERT_TAIL(fences, fence, entry);
 	}
-	fence->missing -= fence->hosts[host].expected;
-	fence->hosts[host] = (struct guest){ true, true, frame->value };
+	fence->missing -= fence->nodes[node].expected;
+	fence->nodes[node] = (struct guest){ true, true, frame->value };
 	buf_add(&fence->parts, frame->data + part, frame->length - part);
 	if (fence->missing > 0)
 		return;
 	for (size_t i = 0; i < step->nodes.count; i++)
-		if (fence->hosts[i].arrived)
+		if (fence->nodes[i].arrived)
 			link_send(&links[i],
-				&(struct frame){ FRAME_FENCED, 0, fence->hosts[i].ticket,
+				&(struct frame){ FRAME_FENCED, 0, fence->nodes[i].ticket,
 					fence->parts.length, fence->parts.data });
 	TAILQ_REMOVE(fences, fence, entry);
 	fence_free(fence);
@@ -92,7 +92,7 @@ fence_deserter(const struct fences *fences, const struct step *step, const bool 
 		struct range range = { 0 };
 
 		for (uint32_t rank = 0; next_rank(&ranks, &range, &rank, step->size);)
-			if (gone[rank] && !fence->hosts[step->ranks[rank].host].arrived)
+			if (gone[rank] && !fence->nodes[step->ranks[rank].node].arrived)
 				return rank;
 	}
 	return -1;
@@ -101,9 +101,8 @@ fence_deserter(const struct fences *fences, const struct step *step, const bool 
 void
 fences_free(struct fences *fences)
 {
-	for (struct fence *fence = TAILQ_FIRST(fences), *next; fence != NULL; fence = next) {
-		next = TAILQ_NEXT(fence, entry);
+	struct fence *fence, *next;
+
+	TAILQ_FOREACH_SAFE (fence, fences, entry, next)
 		fence_free(fence);
-	}
-	TAILQ_INIT(fences);
 }

@@ -1,7 +1,8 @@
 #include <sys/signalfd.h>
 
-#include "launch/attach.h"
 #include "launch/door.h"
+#include "launch/keeper.h"
+#include "launch/launch.h"
 #include "model/settings.h"
 
 static bool

@@ -1,19 +1,56 @@
-#include <ctype.h>
-
+#include "launch/launch.h"
 #include "base/env.h"
 #include "client/resize.h"
 #include "client/target.h"
 #include "describe/spmd.h"
+#include "launch/arrange.h"
 #include "launch/conduct.h"
-#include "launch/launch.h"
 #include "spool/output.h"
+
+const char *
+user_shell(void)
+{
+	return empty(getenv("SHELL")) ? "/bin/sh" : getenv("SHELL");
+}
+
+int
+launch_prepare(struct launch *launch, bool literal, struct error *e)
+{
+	struct description *job = launch->job;
+	uint32_t processes = job->request.topology.processes;
+
+	if (job->body.arguments.count == 0)
+		words_add(&job->body.arguments, &job->pool, user_shell());
+	if (job->body.spmd == NULL)
+		job->body.spmd = launch->flags & STEP_PTY ? "single" : "mpi";
+	if (programs_parse(&launch->programs, &job->pool, &job->body.arguments, literal, &processes,
+		    e) == -1)
+		return -1;
+	return processes == job->request.topology.processes
+		? 0
+		: description_setf(job, "processes", e, "%u", processes);
+}
 
 int
 launch_find(const struct state *state, const char *id, uint64_t *run, struct error *e)
 {
 	struct job_id parsed;
 
+	if (id == NULL && empty(getenv("CREEL_JOB_ID")))
+		return error_set(e, "this works only inside a job; elsewhere, use creel-run");
 	return id_or_own(id, &parsed, e) == -1 ? -1 : running_find(state, parsed, run, e);
+}
+
+/* A job that was made for the step has the right shape already. */
+static struct wish
+wish_of(const struct launch *launch)
+{
+	const struct description *job = launch->job;
+
+	if (launch->keeper != NULL)
+		return (struct wish){ 0 };
+	return (struct wish){ job->request.topology, description_given(job, "order"), job->nodes,
+		job->cores, launch->nodes };
 }
 
 static void
@@ -67,16 +104,13 @@ hand_to_launcher(struct step *step, const struct state *state, const char *launc
 	const struct layout *layout, struct programs *programs)
 {
 	struct words *command = pool_alloc(&step->pool, 1, sizeof *command);
-	int length = strlen(launcher);
 
-	while (length > 0 && isspace((unsigned char)launcher[length - 1]))
-		length--;
 	words_add(command, &step->pool, "/bin/sh");
 	words_add(command, &step->pool, "-c");
-	words_add(command, &step->pool, pool_printf(&step->pool, "%.*s \"$@\"", length, launcher));
+	words_printf(
+		command, &step->pool, "%s \"$@\"", text_trimmed(&step->pool, launcher, " \t\r\n"));
 	words_add(command, &step->pool, "launcher");
-	for (size_t i = 0; i < programs->commands->count; i++)
-		words_add(command, &step->pool, programs->commands->word[i]);
+	words_append(command, &step->pool, *programs->commands);
 	programs->commands = command;
 	for (uint32_t i = 0; i < layout->count; i++)
 		words_add(&step->slots, &step->pool,
@@ -89,11 +123,12 @@ arrange(struct step *step, const struct spool *spool, const struct launch *launc
 {
 	const struct state *state = &spool->state;
 	struct programs programs = launch->programs;
+	struct wish wish = wish_of(launch);
 	struct layout layout;
 	struct spmd spmd;
 
-	if (spmd_resolve(state, launch->spmd, &spmd, e) == -1 ||
-		step_lay_out(spool, run_find(state, step->run), &launch->wish, &layout, claims,
+	if (spmd_resolve(state, launch->job->body.spmd, &spmd, e) == -1 ||
+		layout_choose(spool, run_find(state, step->run), &wish, &layout, claims,
 			&step->pool, e) == -1)
 		return -1;
 	if (spmd.kind == SPMD_MULTI || spmd.kind == SPMD_MPI) {
@@ -103,7 +138,7 @@ arrange(struct step *step, const struct spool *spool, const struct launch *launc
 	if (programs.count > 1)
 		return error_set(e,
 			"--spmd %s runs one command; if ':' is an argument, use --literal",
-			launch->spmd);
+			launch->job->body.spmd);
 	if (spmd.kind == SPMD_LAUNCHER) {
 		hand_to_launcher(step, state, spmd.launcher, &layout, &programs);
 	} else {
@@ -143,10 +178,11 @@ launch_preview(struct buf *out, const struct spool *spool, uint64_t run,
 	const struct launch *launch, struct error *e)
 {
 	struct pool pool = { 0 };
+	struct wish wish = wish_of(launch);
 	struct layout layout;
 	int claims = -1;
-	int rc = step_lay_out(
-		spool, run_find(&spool->state, run), &launch->wish, &layout, &claims, &pool, e);
+	int rc = layout_choose(
+		spool, run_find(&spool->state, run), &wish, &layout, &claims, &pool, e);
 
 	if (rc == 0)
 		topology_draw(out, &spool->state, &layout);

@@ -6,7 +6,7 @@
 #include <sys/file.h>
 
 #include "base/hostlist.h"
-#include "launch/arrange.h"
+#include "launch/layout.h"
 #include "model/job.h"
 
 enum { TURN_TRIES = 200 };
@@ -164,7 +164,7 @@ inherit(struct topology *topology, const struct wish *wish)
 }
 
 int
-step_lay_out(const struct spool *spool, const struct run *run, const struct wish *wish,
+layout_choose(const struct spool *spool, const struct run *run, const struct wish *wish,
 	struct layout *layout, int *claims, struct pool *pool, struct error *e)
 {
 	const struct state *state = &spool->state;

@@ -10,30 +10,21 @@
 enum { RECEIVE_MAX = 256 * 1024 };
 
 void
-link_encode(struct buf *out, const struct frame *frame)
+link_send(struct link *link, const struct frame *frame)
 {
 	uint32_t header[] = { htonl(frame->type), htonl(frame->rank), htonl(frame->value),
 		htonl(frame->length) };
 
-	buf_add(out, header, sizeof header);
-	buf_add(out, frame->data, frame->length);
+	if (link->closed)
+		return;
+	buf_add(&link->out, header, sizeof header);
+	buf_add(&link->out, frame->data, frame->length);
 }
 
 void
-link_send(struct link *link, const struct frame *frame)
+link_say(struct link *link, enum frame_type type, uint32_t rank, uint32_t value, const char *text)
 {
-	if (!link->closed)
-		link_encode(&link->out, frame);
-}
-
-static void
-discard(struct buf *buf, size_t *used)
-{
-	if (*used == 0)
-		return;
-	memmove(buf->data, buf->data + *used, buf->length - *used);
-	buf_resize(buf, buf->length - *used);
-	*used = 0;
+	link_send(link, &(struct frame){ type, rank, value, strlen(text), text });
 }
 
 void
@@ -49,8 +40,10 @@ link_flush(struct link *link)
 	if (sent == -1)
 		sent = errno == EAGAIN || errno == EINTR ? 0 : link_backlog(link);
 	link->sent += sent;
-	if (link->sent >= link_backlog(link))
-		discard(&link->out, &link->sent);
+	if (link->sent >= link_backlog(link)) {
+		buf_drop(&link->out, link->sent);
+		link->sent = 0;
+	}
 }
 
 void
@@ -67,7 +60,8 @@ link_receive(struct link *link, size_t limit)
 
 	if (link->fd == -1)
 		return false;
-	discard(&link->in, &link->taken);
+	buf_drop(&link->in, link->taken);
+	link->taken = 0;
 	got = recv(link->fd, buf_reserve(&link->in, limit), limit, MSG_DONTWAIT);
 	if (got > 0)
 		buf_resize(&link->in, link->in.length + got);

@@ -8,31 +8,32 @@
 #include "base/buf.h"
 
 enum frame_type {
-	/* From creel-step to creel-run */
-	FRAME_HELLO,  /* value (the host), data (the secret) */
+	/* From a proxy to creel-run */
+	FRAME_HELLO,  /* value (the node), data (the secret) */
 	FRAME_OUTPUT, /* value (1 or 2), data */
 	FRAME_TAKEN,  /* rank 0 is ready for more input */
 	FRAME_ABORT,  /* rank, value (a status), data (why): the rest should be ended */
 	FRAME_EXIT,   /* the same, with no data if the rest may go on; also sent to a keeper */
 
-	/* From creel-run to creel-step */
+	/* From creel-run to a proxy */
 	FRAME_WELCOME, /* data (the answer to the secret) */
 	FRAME_INPUT,   /* data; none is the end */
 	FRAME_SIGNAL,  /* value */
 	FRAME_WINDOW,  /* value (rows << 16 | columns) */
 	FRAME_STOP,
 
-	/* Wire-up, which creel-step passes between creel-run and creel-pmix */
-	FRAME_FENCE,  /* value (a ticket), data (the ranks as ranges, a NUL, this host's part) */
-	FRAME_FENCED, /* value (the ticket), data (every host's part) */
-	FRAME_ASK,    /* rank, value (the host that wants its data) */
+	/* Wire-up, which a proxy passes between creel-run and creel-pmix */
+	FRAME_FENCE,  /* value (a ticket), data (the ranks as ranges, a NUL, this node's part) */
+	FRAME_FENCED, /* value (the ticket), data (every node's part) */
+	FRAME_ASK,    /* rank, value (the node that wants its data) */
 	FRAME_ANSWER, /* the same, and data; none if it cannot be had */
 
-	/* From creel-pmix to creel-step */
-	FRAME_READY,    /* rank, data (its variables, each with a NUL) */
-	FRAME_JOINED,   /* rank */
-	FRAME_FINALIZED /* rank */
+	/* From creel-pmix to its proxy */
+	FRAME_WIRING /* rank, value (of enum wiring) */
 };
+
+/* How far a rank has come with PMI-1 or PMIx. */
+enum wiring { WIRING_UNUSED, WIRING_JOINED, WIRING_FINALIZED };
 
 struct frame {
 	uint32_t type, rank, value, length;
@@ -49,10 +50,10 @@ struct link {
 	size_t taken, sent;
 };
 
-/* Adds the frame as it travels. */
-void link_encode(struct buf *out, const struct frame *frame);
-
 void link_send(struct link *link, const struct frame *frame);
+/* Sends a frame whose data is a text. */
+void link_say(
+	struct link *link, enum frame_type type, uint32_t rank, uint32_t value, const char *text);
 void link_flush(struct link *link);
 /* Waits until all is sent, or cannot be. */
 void link_drain(struct link *link);

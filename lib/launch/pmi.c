@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "base/env.h"
+#include "launch/fence.h"
 #include "launch/pmi.h"
 
 enum { KEY_MAX = 64, VALUE_MAX = 1024, REQUEST_MAX = 4096 };
@@ -22,13 +23,6 @@ static PRINTF_LIKE(2) void reply(const struct local_rank *rank, const char *form
 	send(rank->pmi.fd, line, MIN(length, sizeof line - 1), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-static void
-abort_for(struct pmi *pmi, const struct local_rank *rank, uint32_t status, const char *why)
-{
-	link_send(
-		pmi->link, &(struct frame){ FRAME_ABORT, rank->number, status, strlen(why), why });
-}
-
 static int
 compare_keys(const void *a, const void *b)
 {
@@ -40,11 +34,13 @@ compare_keys(const void *a, const void *b)
 static void
 store(struct pmi *pmi, const char *pair, size_t length)
 {
-	char *kept = pool_strndup(&pmi->pool, pair, length);
+	char *kept = xasprintf("%.*s", (int)length, pair);
 	char **place = tsearch(kept, &pmi->pairs, compare_keys);
 
 	if (place == NULL)
 		abort();
+	if (*place != kept)
+		free(*place);
 	*place = kept;
 }
 
@@ -52,12 +48,12 @@ store(struct pmi *pmi, const char *pair, size_t length)
 static uint32_t
 add_block(struct buf *out, const struct step *step, uint32_t rank)
 {
-	uint32_t first = step->ranks[rank].host, each = 1, covered = 0;
+	uint32_t first = step->ranks[rank].node, each = 1, covered = 0;
 
-	while (rank + each < step->size && step->ranks[rank + each].host == first)
+	while (rank + each < step->size && step->ranks[rank + each].node == first)
 		each++;
 	while (rank + covered < step->size &&
-		step->ranks[rank + covered].host == first + covered / each)
+		step->ranks[rank + covered].node == first + covered / each)
 		covered++;
 	buf_printf(out, ",(%u,%u,%u)", first, covered / each, each);
 	return rank + covered / each * each;
@@ -67,7 +63,7 @@ static bool
 repeats_from(const struct step *step, uint32_t period)
 {
 	for (uint32_t rank = period; rank < step->size; rank++)
-		if (step->ranks[rank].host != step->ranks[rank - period].host)
+		if (step->ranks[rank].node != step->ranks[rank - period].node)
 			return false;
 	return true;
 }
@@ -169,10 +165,10 @@ answer(struct pmi *pmi, struct local_rank *rank, const char *line, struct pool *
 		rank->wiring = WIRING_FINALIZED;
 		reply(rank, "cmd=finalize_ack rc=0\n");
 	} else if (same(command, "abort")) {
-		abort_for(
-			pmi, rank, strtol(field(&fields, "exitcode"), NULL, 10) & 0xff, "aborted");
+		link_say(pmi->link, FRAME_ABORT, rank->number,
+			strtol(field(&fields, "exitcode"), NULL, 10) & 0xff, "aborted");
 	} else {
-		abort_for(pmi, rank, 1,
+		link_say(pmi->link, FRAME_ABORT, rank->number, 1,
 			pool_printf(pool, "made a PMI request that is not supported: %.40s", line));
 	}
 }
@@ -199,8 +195,7 @@ pmi_serve(struct pmi *pmi, struct local_rank *rank)
 		answer(pmi, rank, line, &pool);
 	}
 	pool_free(&pool);
-	memmove(held->data, line, held->data + held->length - line);
-	buf_resize(held, held->data + held->length - line);
+	buf_drop(held, line - held->data);
 }
 
 void
@@ -223,21 +218,14 @@ pmi_check(struct pmi *pmi)
 {
 	for (uint32_t i = 0; pmi->waiting > 0 && i < pmi->count; i++)
 		if (pmi->ranks[i].gone && !pmi->ranks[i].in_barrier) {
-			abort_for(pmi, &pmi->ranks[i], 1, "ended while others wait for it");
+			link_say(pmi->link, FRAME_ABORT, pmi->ranks[i].number, 1, DESERTED);
 			return;
 		}
-}
-
-static void
-keep(void *pair)
-{
-	(void)pair; /* the pool has it */
 }
 
 void
 pmi_free(struct pmi *pmi)
 {
-	tdestroy(pmi->pairs, keep);
+	tdestroy(pmi->pairs, free);
 	buf_free(&pmi->recent);
-	pool_free(&pmi->pool);
 }

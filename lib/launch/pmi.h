@@ -14,7 +14,6 @@ struct pmi {
 	uint32_t count, waiting;
 	void *pairs;       /* a search tree of KEY=VALUE */
 	struct buf recent; /* the pairs put here since the last barrier, each with a NUL */
-	struct pool pool;
 };
 
 /* Reads from a rank, and answers each whole request. */

@@ -1,21 +1,20 @@
-#include <errno.h>
-#include <stdio.h>
-
-#include "base/ranges.h"
-#include "launch/host.h"
 #include "launch/pmix_host.h"
+#include "base/ranges.h"
+#include "launch/pmix_library.h"
+#include "launch/pmix_resize.h"
+#include "launch/standby.h"
 
 /*
  * An upcall writes a pointer to its call into a pipe, for the main thread. Most are given
  * no context of ours, so the pipe is known by its number.
  */
-enum { CALL_PIPE = 3 };
+enum { CALL_PIPE = STANDBY_LISTENER + 1 };
 
 enum call_kind { CALL_SEND, CALL_FENCE, CALL_ASK, CALL_ALLOCATE };
 
 struct call {
 	enum call_kind kind;
-	struct frame frame; /* for creel-step; its data is in bytes */
+	struct frame frame; /* for the proxy; its data is in bytes */
 	struct buf bytes;
 	pmix_rank_t *ranks; /* of a fence */
 	size_t rank_count;
@@ -28,7 +27,7 @@ struct call {
 
 struct server {
 	struct step step;
-	uint32_t host, tickets;
+	uint32_t tickets;
 	struct link link;
 	struct allocator allocator;
 	TAILQ_HEAD(, call) unanswered;
@@ -49,7 +48,7 @@ static pmix_status_t
 on_connected(const pmix_proc_t *client, void *object, pmix_op_cbfunc_t callback, void *data)
 {
 	(void)object, (void)callback, (void)data;
-	post((struct call){ .frame = { FRAME_JOINED, client->rank, 0, 0, NULL } });
+	post((struct call){ .frame = { FRAME_WIRING, client->rank, WIRING_JOINED, 0, NULL } });
 	return PMIX_OPERATION_SUCCEEDED;
 }
 
@@ -57,9 +56,10 @@ static pmix_status_t
 on_finalized(const pmix_proc_t *client, void *object, pmix_op_cbfunc_t callback, void *data)
 {
 	(void)object;
-	return post((struct call){ .frame = { FRAME_FINALIZED, client->rank, 0, 0, NULL },
-		.sent = callback,
-		.callback_data = data });
+	return post(
+		(struct call){ .frame = { FRAME_WIRING, client->rank, WIRING_FINALIZED, 0, NULL },
+			.sent = callback,
+			.callback_data = data });
 }
 
 static pmix_status_t
@@ -112,7 +112,7 @@ on_allocate(const pmix_proc_t *client, pmix_alloc_directive_t directive, const p
 	return post((struct call){ CALL_ALLOCATE, .allocation = request });
 }
 
-/* The library has a local rank's data for another host: pending is the call that carries it. */
+/* The library has a local rank's data for another node: pending is the call that carries it. */
 static void
 on_found(pmix_status_t status, char *bytes, size_t length, void *pending)
 {
@@ -123,22 +123,14 @@ on_found(pmix_status_t status, char *bytes, size_t length, void *pending)
 	free(call);
 }
 
-static int
-compare_ranks(const void *a, const void *b)
-{
-	pmix_rank_t one = *(const pmix_rank_t *)a, other = *(const pmix_rank_t *)b;
-
-	return (one > other) - (one < other);
-}
-
-/* Puts the fence's ranks before its data, written the same way on every host. */
+/* Puts the fence's ranks before its data, written the same way on every node. */
 static void
 name_fence(struct call *call, uint32_t size)
 {
 	struct buf bytes = { 0 };
 	size_t distinct = 0;
 
-	qsort(call->ranks, call->rank_count, sizeof *call->ranks, compare_ranks);
+	qsort(call->ranks, call->rank_count, sizeof *call->ranks, compare_u32);
 	for (size_t i = 0; i < call->rank_count; i++)
 		if (distinct == 0 || call->ranks[i] != call->ranks[distinct - 1])
 			call->ranks[distinct++] = call->ranks[i];
@@ -171,7 +163,7 @@ take_call(struct server *server, struct call *call)
 		link_send(&server->link, &call->frame);
 	}
 	buf_free(&call->bytes);
-	/* creel-step must know that a rank finalized before it sees the rank exit. */
+	/* The proxy must know that a rank finalized before it sees the rank exit. */
 	link_drain(&server->link);
 	if (call->sent != NULL)
 		call->sent(PMIX_SUCCESS, call->callback_data);
@@ -235,27 +227,6 @@ serve(struct server *server, int calls)
 	allocator_close(&server->allocator);
 }
 
-static int
-admit_ranks(struct server *server, struct error *e)
-{
-	pmix_proc_t client = server->allocator.clients;
-
-	for (client.rank = 0; client.rank < server->step.size; client.rank++) {
-		struct buf variables = { 0 };
-
-		if (server->step.ranks[client.rank].host != server->host)
-			continue;
-		if (server_admit(&client, &variables, e) == -1)
-			return -1;
-		link_send(&server->link,
-			&(struct frame){
-				FRAME_READY, client.rank, 0, variables.length, variables.data });
-		buf_free(&variables);
-	}
-	link_drain(&server->link);
-	return 0;
-}
-
 /* Returns the end to read. */
 static int
 open_call_pipe(struct error *e)
@@ -268,45 +239,31 @@ open_call_pipe(struct error *e)
 	return reader;
 }
 
-static void
-name_processes(struct server *server)
-{
-	struct allocator *allocator = &server->allocator;
-	const struct step *step = &server->step;
-
-	*allocator =
-		(struct allocator){ step, step->nodes.word[server->host], .link = &server->link };
-	TAILQ_INIT(&allocator->pending);
-	/* The library takes a caller's word for its uid, so only the ranks may know this name. */
-	snprintf(allocator->clients.nspace, sizeof allocator->clients.nspace, "creel-%.16s",
-		step->answer);
-	allocator->clients.rank = PMIX_RANK_WILDCARD;
-	snprintf(allocator->self.nspace, sizeof allocator->self.nspace, "creel-host-%s",
-		step->token.text);
-	allocator->self.rank = server->host;
-}
-
 int
-host_pmix(const char *token, struct error *e)
+serve_pmix(const char *token, struct error *e)
 {
 	pmix_server_module_t module = { on_connected, on_finalized, on_abort, on_fence, on_modex,
 		.allocate = on_allocate };
-	struct server server = { .link.fd = STDIN_FILENO };
+	struct server server = { .link.fd = STANDBY_LINK };
+	struct allocator *allocator = &server.allocator;
+	struct step *step = &server.step;
 	int calls = open_call_pipe(e), rc;
 	struct error ignored; /* the job's whole TMPDIR is removed in the end */
 	char *directory;
+	uint32_t node;
 
-	if (calls == -1 || step_load(token, &server.step, &server.host, e) == -1)
+	if (calls == -1 || step_load(token, step, &node, e) == -1)
 		return -1;
-	files_unlimit();
 	TAILQ_INIT(&server.unanswered);
-	name_processes(&server);
-	directory = pool_printf(&server.step.pool, "%s/pmix-XXXXXX", scratch_directory());
+	*allocator = (struct allocator){ step, .link = &server.link };
+	TAILQ_INIT(&allocator->pending);
+	PMIX_LOAD_PROCID(&allocator->self, namespace_of_servers(step), node);
+	PMIX_LOAD_PROCID(&allocator->clients, namespace_of_ranks(step), PMIX_RANK_WILDCARD);
+	directory = pool_printf(&step->pool, "%s/pmix-XXXXXX", scratch_directory());
 	if (mkdtemp(directory) == NULL)
 		return error_sys(e, "make %s", directory);
-	rc = server_start(&module, &server.step, server.host, &server.allocator.self,
-		&server.allocator.clients, directory, e);
-	if (rc == 0 && (rc = admit_ranks(&server, e)) == 0)
+	rc = library_start(&module, step, &allocator->self, &allocator->clients, directory, e);
+	if (rc == 0 && (rc = library_forward(&allocator->self, e)) == 0)
 		serve(&server, calls);
 	tree_remove(AT_FDCWD, directory, &ignored);
 	return rc;

@@ -1,8 +1,16 @@
-/* PMIx_Allocation_request as creel-resize, creel-cancel --request and creel-offer. */
 #include <inttypes.h>
 
 #include "client/target.h"
-#include "launch/pmix_host.h"
+#include "launch/pmix_resize.h"
+
+#ifndef PMIX_ALLOC_REQ_CANCEL
+#define PMIX_ALLOC_REQ_CANCEL 5 /* named from OpenPMIx 5, but passed on by earlier versions too */
+#endif
+
+/* An offer, as an event: see creel-pmix(1). */
+#define CREEL_EVENT_OFFER (PMIX_EXTERNAL_ERR_BASE - 1)
+#define CREEL_OFFER_KIND "creel.offer.kind"
+#define CREEL_OFFER_DEADLINE "creel.offer.deadline"
 
 #define RETRY_PERIOD SECOND /* while the spool cannot be read */
 
@@ -68,8 +76,7 @@ refuse(struct allocator *allocator, const struct allocation *request, pmix_statu
 {
 	char *line = xasprintf("creel-pmix: rank %u: %s\n", request->rank, why->text);
 
-	link_send(allocator->link,
-		&(struct frame){ FRAME_OUTPUT, request->rank, STDERR_FILENO, strlen(line), line });
+	link_say(allocator->link, FRAME_OUTPUT, request->rank, STDERR_FILENO, line);
 	link_drain(allocator->link);
 	free(line);
 	return status;
@@ -159,8 +166,9 @@ release(struct allocator *allocator, struct allocation *request, struct error *w
 
 	if (request->cores != 0)
 		return resize_return_cores(&allocator->spool, run,
-			request->nodes != NULL ? request->nodes : allocator->node, request->cores,
-			&request->resize, why);
+			request->nodes != NULL ? request->nodes
+					       : allocator->step->nodes.word[allocator->self.rank],
+			request->cores, &request->resize, why);
 	if (request->nodes == NULL && request->node_count == 0)
 		return error_set(why, "say which nodes to release, or how many nodes or cores");
 	return resize_shrink(
@@ -208,14 +216,13 @@ outcome_of(struct allocator *allocator, const struct allocation *request)
 static usec_t
 settle(struct allocator *allocator)
 {
+	struct allocation *request, *next;
 	usec_t deadline = FOREVER;
 	struct error why;
 
-	for (struct allocation *request = TAILQ_FIRST(&allocator->pending), *next; request != NULL;
-		request = next) {
+	TAILQ_FOREACH_SAFE (request, &allocator->pending, entry, next) {
 		struct resize *resize = &request->resize;
 
-		next = TAILQ_NEXT(request, entry);
 		if (resize->stage == RESIZE_ASKED && clock_steady() >= request->deadline) {
 			request->timed_out = true;
 			request->deadline = clock_steady() + RETRY_PERIOD;

@@ -1,5 +1,6 @@
+#include "launch/programs.h"
 #include "base/units.h"
-#include "launch/arrange.h"
+#include "launch/step.h"
 
 #define LITERAL_HINT "if ':' is an argument, use --literal"
 

@@ -1,12 +1,9 @@
-/* One process of a step, as its host sees it: starting it, and its streams. */
+/* One process of a step, as its proxy sees it: rank.c starts it, relay.c tends its streams. */
 #ifndef CREEL_LAUNCH_RANK_H
 #define CREEL_LAUNCH_RANK_H
 
 #include "launch/link.h"
-#include "launch/step.h"
-
-/* A longer line is passed on in pieces. */
-#define LINE_LENGTH_MAX ((size_t)1 << 20)
+#include "launch/setup.h"
 
 struct stream {
 	int fd;
@@ -14,11 +11,10 @@ struct stream {
 	bool within_line;
 };
 
-enum wiring { WIRING_UNUSED, WIRING_JOINED, WIRING_FINALIZED };
-
 struct local_rank {
 	uint32_t number, local;
-	pid_t pid; /* 0 until it is started */
+	pid_t pid;
+	struct error *failure; /* shared with the child, which says here why it could not exec */
 	bool gone;
 	struct stream streams[2]; /* output and errors */
 	int input;                /* for rank 0 */
@@ -27,20 +23,11 @@ struct local_rank {
 	bool in_barrier;
 };
 
-/* What the ranks on a node start with. */
-struct setup {
-	const struct step *step;
-	struct words environment;
-	struct words cpus; /* "CORE=CPU,CPU" for each core of the job's that is real */
-	struct pool pool;
-};
-
-/* Suits the step to this node, whose job variables are in this process's environment. */
-int setup_make(struct setup *setup, struct step *step, const char *cpus, struct error *e);
-
-/* more holds further variables, each with a NUL. */
-int rank_start(struct local_rank *rank, const struct setup *setup, const char *more, size_t length,
-	struct error *e);
+/* The step's ranks on this node, in an array for the caller to free. */
+struct local_rank *ranks_on(const struct step *step, uint32_t node, uint32_t *count);
+int rank_start(struct local_rank *rank, const struct setup *setup, struct error *e);
+/* For a rank on a terminal; the size is as in FRAME_WINDOW. */
+void rank_set_window(const struct local_rank *rank, uint32_t size);
 /* Reads once from a stream and sends on its whole lines. Returns how much was read. */
 size_t rank_relay(struct local_rank *rank, int which, const struct step *step, struct link *link);
 /* Sends on what it wrote before it ended, and closes its descriptors. */

@@ -4,6 +4,9 @@
 
 enum { READ_SIZE = 64 * 1024 };
 
+/* A longer line is passed on in pieces. */
+#define LINE_LENGTH_MAX ((size_t)1 << 20)
+
 static void
 label_lines(struct buf *out, struct stream *stream, uint32_t rank, size_t length)
 {
@@ -38,8 +41,7 @@ pass_on(struct local_rank *rank, int which, size_t length, const struct step *st
 	}
 	link_send(link, &frame);
 	buf_free(&labelled);
-	memmove(stream->held.data, stream->held.data + length, stream->held.length - length);
-	buf_resize(&stream->held, stream->held.length - length);
+	buf_drop(&stream->held, length);
 }
 
 static void

@@ -1,4 +1,4 @@
-/* The file is a body, whose arguments are the step's fields in the order of put_step. */
+/* The file is a body, whose arguments are the step's fields in the order of code_step. */
 #include <inttypes.h>
 
 #include "base/units.h"
@@ -7,109 +7,80 @@
 
 #define STEP_FORMAT "step 1"
 
-struct reader {
+/* Writes fields to words, or reads them back: one list of the fields then serves for both. */
+struct codec {
+	struct pool *pool;
 	struct words words;
+	bool reading, damaged;
 	size_t next;
-	bool damaged;
 };
 
-static void
-put_number(struct words *out, struct pool *pool, uint64_t number)
-{
-	words_add(out, pool, pool_printf(pool, "%" PRIu64, number));
-}
-
-static void
-put_words(struct words *out, struct pool *pool, const struct words *words)
-{
-	put_number(out, pool, words->count);
-	for (size_t i = 0; i < words->count; i++)
-		words_add(out, pool, words->word[i]);
-}
-
-static void
-put_step(struct words *out, struct pool *pool, const struct step *step)
-{
-	const char *texts[] = { STEP_FORMAT, step->address, step->port, step->secret, step->answer,
-		step->keeper };
-	uint64_t numbers[] = { step->run, step->flags, step->window, step->grace,
-		step->command_count, step->size };
-
-	for (size_t i = 0; i < COUNT(texts); i++)
-		words_add(out, pool, texts[i]);
-	for (size_t i = 0; i < COUNT(numbers); i++)
-		put_number(out, pool, numbers[i]);
-	for (size_t i = 0; i < COUNT(step->limits); i++)
-		put_number(out, pool, step->limits[i]);
-	put_words(out, pool, &step->nodes);
-	put_words(out, pool, &step->slots);
-	for (uint32_t i = 0; i < step->command_count; i++)
-		put_words(out, pool, &step->commands[i]);
-	for (uint32_t i = 0; i < step->size; i++) {
-		put_number(out, pool, step->ranks[i].host);
-		put_number(out, pool, step->ranks[i].command);
-		put_number(out, pool, step->ranks[i].threads);
-		words_add(out, pool, step->ranks[i].cores);
-	}
-}
-
 static const char *
-take_text(struct reader *in)
+code_text(struct codec *c, const char *text)
 {
-	in->damaged |= in->next == in->words.count;
-	return in->damaged ? "" : in->words.word[in->next++];
+	if (!c->reading) {
+		words_add(&c->words, c->pool, text);
+		return text;
+	}
+	c->damaged |= c->next == c->words.count;
+	return c->damaged ? "" : c->words.word[c->next++];
 }
 
 static uint64_t
-take_below(struct reader *in, uint64_t limit)
+code_number(struct codec *c, uint64_t number, uint64_t bound)
 {
-	const char *text = take_text(in);
-	uint64_t number = 0;
+	const char *text =
+		code_text(c, c->reading ? NULL : pool_printf(c->pool, "%" PRIu64, number));
 
-	in->damaged |= !digits_scan(&text, &number) || number >= limit;
-	return in->damaged ? 0 : number;
-}
-
-static struct words
-take_words(struct reader *in, struct pool *pool)
-{
-	struct words words = { 0 };
-
-	for (size_t left = take_below(in, in->words.count); left > 0; left--)
-		words_add(&words, pool, take_text(in));
-	return words;
+	if (c->reading)
+		c->damaged |= !digits_scan(&text, &number) || number >= bound;
+	return c->damaged ? 0 : number;
 }
 
 static void
-take_step(struct reader *in, struct step *step)
+code_words(struct codec *c, struct words *words)
 {
-	in->damaged |= !same(take_text(in), STEP_FORMAT);
-	step->address = take_text(in);
-	step->port = take_text(in);
-	step->secret = take_text(in);
-	step->answer = take_text(in);
-	step->keeper = take_text(in);
-	step->run = take_below(in, UINT64_MAX);
-	step->flags = take_below(in, UINT32_MAX);
-	step->window = take_below(in, UINT64_MAX);
-	step->grace = take_below(in, FOREVER);
-	step->command_count = take_below(in, in->words.count);
-	step->size = take_below(in, in->words.count);
+	size_t count = code_number(c, words->count, c->words.count);
+
+	for (size_t i = 0; i < count; i++)
+		if (c->reading)
+			words_add(words, c->pool, code_text(c, NULL));
+		else
+			code_text(c, words->word[i]);
+}
+
+static void
+code_step(struct codec *c, struct step *step)
+{
+	c->damaged |= !same(code_text(c, STEP_FORMAT), STEP_FORMAT);
+	step->address = code_text(c, step->address);
+	step->port = code_text(c, step->port);
+	step->secret = code_text(c, step->secret);
+	step->answer = code_text(c, step->answer);
+	step->keeper = code_text(c, step->keeper);
+	step->run = code_number(c, step->run, UINT64_MAX);
+	step->flags = code_number(c, step->flags, UINT32_MAX);
+	step->window = code_number(c, step->window, UINT64_MAX);
+	step->grace = code_number(c, step->grace, FOREVER);
+	step->command_count = code_number(c, step->command_count, c->words.count);
+	step->size = code_number(c, step->size, c->words.count);
 	for (size_t i = 0; i < COUNT(step->limits); i++)
-		step->limits[i] = take_below(in, UINT64_MAX);
-	step->nodes = take_words(in, &step->pool);
-	step->slots = take_words(in, &step->pool);
-	step->commands = pool_alloc(&step->pool, step->command_count, sizeof *step->commands);
-	for (uint32_t i = 0; i < step->command_count; i++) {
-		step->commands[i] = take_words(in, &step->pool);
-		in->damaged |= step->commands[i].count == 0;
+		step->limits[i] = code_number(c, step->limits[i], UINT64_MAX);
+	code_words(c, &step->nodes);
+	code_words(c, &step->slots);
+	if (c->reading) {
+		step->commands = pool_alloc(c->pool, step->command_count, sizeof *step->commands);
+		step->ranks = pool_alloc(c->pool, step->size, sizeof *step->ranks);
 	}
-	step->ranks = pool_alloc(&step->pool, step->size, sizeof *step->ranks);
-	for (uint32_t i = 0; i < step->size; i++) {
-		step->ranks[i].host = take_below(in, step->nodes.count);
-		step->ranks[i].command = take_below(in, step->command_count);
-		step->ranks[i].threads = take_below(in, UINT32_MAX);
-		step->ranks[i].cores = take_text(in);
+	for (uint32_t i = 0; i < step->command_count; i++) {
+		code_words(c, &step->commands[i]);
+		c->damaged |= step->commands[i].count == 0;
+	}
+	for (struct step_rank *rank = step->ranks; rank < step->ranks + step->size; rank++) {
+		rank->node = code_number(c, rank->node, step->nodes.count);
+		rank->command = code_number(c, rank->command, step->command_count);
+		rank->threads = code_number(c, rank->threads, UINT32_MAX);
+		rank->cores = code_text(c, rank->cores);
 	}
 }
 
@@ -120,10 +91,12 @@ step_publish(struct spool *spool, struct step *step, struct error *e)
 		.environment = step->environment, .directory = step->directory, .umask = step->umask
 	};
 	struct record record = { .type = RECORD_STEP, .run = step->run, .value = step->token.text };
+	struct codec out = { .pool = &step->pool };
 	struct verdict verdict;
 
 	record.nodes = words_join(&step->pool, &step->nodes, ',');
-	put_step(&body.arguments, &step->pool, step);
+	code_step(&out, step);
+	body.arguments = out.words;
 	if (body_write(spool, &body, &step->token, e) == -1 ||
 		spool_append(spool, &record, 1, &verdict, e) == -1)
 		return -1;
@@ -133,14 +106,14 @@ step_publish(struct spool *spool, struct step *step, struct error *e)
 int
 step_read(int spool_dir, const char *token, struct step *step, struct error *e)
 {
-	struct reader in = { 0 };
+	struct codec in = { &step->pool, .reading = true };
 	struct body body;
 
 	*step = (struct step){ 0 };
 	if (body_read(spool_dir, token, getuid(), 0, &body, &step->pool, e) == -1)
 		return -1;
 	in.words = body.arguments;
-	take_step(&in, step);
+	code_step(&in, step);
 	if (in.damaged || body.directory == NULL)
 		return error_set(e, "step %s was not written by this version of creel-run", token);
 	memcpy(step->token.text, token, sizeof step->token.text);
@@ -151,13 +124,13 @@ step_read(int spool_dir, const char *token, struct step *step, struct error *e)
 }
 
 int
-step_load(const char *token, struct step *step, uint32_t *host, struct error *e)
+step_load(const char *token, struct step *step, uint32_t *node, struct error *e)
 {
-	const char *spool = getenv("CREEL_SPOOL"), *node = getenv("CREEL_NODE");
+	const char *spool = getenv("CREEL_SPOOL"), *name = getenv("CREEL_NODE");
 	int dir, rc;
 
 	*step = (struct step){ 0 };
-	if (spool == NULL || node == NULL)
+	if (spool == NULL || name == NULL)
 		return error_set(e, "not inside a job: use creel-run");
 	if ((dir = open(spool, O_PATH | O_DIRECTORY | O_CLOEXEC)) == -1)
 		return error_sys(e, "%s", spool);
@@ -165,10 +138,10 @@ step_load(const char *token, struct step *step, uint32_t *host, struct error *e)
 	close(dir);
 	if (rc == -1)
 		return -1;
-	for (*host = 0; *host < step->nodes.count; ++*host)
-		if (same(step->nodes.word[*host], node))
+	for (*node = 0; *node < step->nodes.count; ++*node)
+		if (same(step->nodes.word[*node], name))
 			return 0;
-	return error_set(e, "step %s has no rank on %s", token, node);
+	return error_set(e, "step %s has no rank on %s", token, name);
 }
 
 void

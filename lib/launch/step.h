@@ -1,6 +1,6 @@
 /*
  * A step: some ranks, started together inside a job. creel-run writes it to a private
- * file and appends a record that names the file. On each of its nodes creel-step reads
+ * file and appends a record that names the file. On each of its nodes a proxy reads
  * that, connects back, proves the secret and starts the node's ranks.
  */
 #ifndef CREEL_LAUNCH_STEP_H
@@ -26,7 +26,7 @@ enum step_flag {
 };
 
 struct step_rank {
-	uint32_t host;     /* an index into nodes */
+	uint32_t node;     /* an index into nodes */
 	uint32_t command;  /* an index into commands */
 	uint32_t threads;  /* 0 if it was not said */
 	const char *cores; /* as ranges; empty for all that the job has there */
@@ -36,8 +36,8 @@ struct step {
 	struct token token;
 	uint64_t run;
 	const char *address, *port;  /* where creel-run listens */
-	const char *secret, *answer; /* a host says the one, and must hear the other */
-	const char *keeper;          /* the tag of the job's keeper (see attach.h), or empty */
+	const char *secret, *answer; /* a proxy says the one, and must hear the other */
+	const char *keeper;          /* the tag of the job's keeper (see keeper.h), or empty */
 	uint32_t flags;
 	uint32_t window; /* as in FRAME_WINDOW */
 	usec_t grace;    /* from TERM to KILL */
@@ -59,7 +59,7 @@ struct step {
 int step_publish(struct spool *spool, struct step *step, struct error *e);
 int step_read(int spool_dir, const char *token, struct step *step, struct error *e);
 /* For a process that the shepherd started: reads the step, and finds this node in it. */
-int step_load(const char *token, struct step *step, uint32_t *host, struct error *e);
+int step_load(const char *token, struct step *step, uint32_t *node, struct error *e);
 void step_free(struct step *step);
 
 /* The job's own, on this node. */

@@ -8,7 +8,7 @@
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct step_rank placed[] = { { .host = 0 }, { .host = 1 } };
+	struct step_rank placed[] = { { .node = 0 }, { .node = 1 } };
 	struct step step = { .ranks = placed, .size = COUNT(placed) };
 	struct link link = { .fd = -1 };
 	struct local_rank rank = { 0 };

@@ -1,6 +1,6 @@
 #include <hwloc.h>
 
-#include "launch/pmix_host.h"
+#include "launch/pmix_library.h"
 
 static int
 check(pmix_status_t status, const char *what, struct error *e)
@@ -42,7 +42,7 @@ add_maps(void *list, const struct step *step)
 	char *node_map = NULL, *rank_map = NULL;
 
 	for (uint32_t rank = 0; rank < step->size; rank++) {
-		struct buf *its = &each[step->ranks[rank].host];
+		struct buf *its = &each[step->ranks[rank].node];
 
 		buf_printf(its, "%s%u", its->length > 0 ? "," : "", rank);
 	}
@@ -73,8 +73,8 @@ add_rank(void *list, const struct step *step, uint32_t rank, uint32_t leader, ui
 	PMIx_Info_list_add(process, PMIX_APP_RANK, &(uint32_t){ rank - leader }, PMIX_PROC_RANK);
 	PMIx_Info_list_add(process, PMIX_LOCAL_RANK, &local, PMIX_UINT16);
 	PMIx_Info_list_add(process, PMIX_NODE_RANK, &local, PMIX_UINT16);
-	PMIx_Info_list_add(process, PMIX_HOSTNAME, step->nodes.word[place->host], PMIX_STRING);
-	add_number(process, PMIX_NODEID, place->host);
+	PMIx_Info_list_add(process, PMIX_HOSTNAME, step->nodes.word[place->node], PMIX_STRING);
+	add_number(process, PMIX_NODEID, place->node);
 	add_number(process, PMIX_APPNUM, place->command);
 	add_array(list, PMIX_PROC_INFO_ARRAY, process);
 }
@@ -89,7 +89,7 @@ add_commands(void *list, const struct step *step)
 		uint32_t leader = rank;
 
 		for (; rank < step->size && step->ranks[rank].command == command; rank++)
-			add_rank(list, step, rank, leader, seated[step->ranks[rank].host]++);
+			add_rank(list, step, rank, leader, seated[step->ranks[rank].node]++);
 		add_number(application, PMIX_APPNUM, command);
 		add_number(application, PMIX_APP_SIZE, rank - leader);
 		PMIx_Info_list_add(application, PMIX_APPLDR, &leader, PMIX_PROC_RANK);
@@ -99,15 +99,16 @@ add_commands(void *list, const struct step *step)
 }
 
 static int
-register_step(const struct step *step, uint32_t host, const pmix_proc_t *clients,
+register_step(const struct step *step, uint32_t node, const pmix_proc_t *clients,
 	const char *directory, struct error *e)
 {
 	void *list = PMIx_Info_list_start();
+	pmix_proc_t client = *clients;
 	pmix_data_array_t info;
 	int local = 0, rc;
 
 	for (uint32_t rank = 0; rank < step->size; rank++)
-		local += step->ranks[rank].host == host;
+		local += step->ranks[rank].node == node;
 	add_number(list, PMIX_JOB_SIZE, step->size);
 	add_number(list, PMIX_UNIV_SIZE, step->size);
 	add_number(list, PMIX_MAX_PROCS, step->size);
@@ -124,12 +125,17 @@ register_step(const struct step *step, uint32_t host, const pmix_proc_t *clients
 			   clients->nspace, local, info.array, info.size, NULL, NULL),
 		"take in the step", e);
 	PMIx_Data_array_destruct(&info);
+	for (client.rank = 0; rc == 0 && client.rank < step->size; client.rank++)
+		if (step->ranks[client.rank].node == node)
+			rc = check(PMIx_server_register_client(
+					   &client, getuid(), getgid(), NULL, NULL, NULL),
+				"take in a rank", e);
 	return rc;
 }
 
 int
-server_start(pmix_server_module_t *module, const struct step *step, uint32_t host,
-	const pmix_proc_t *self, const pmix_proc_t *clients, const char *directory, struct error *e)
+library_start(pmix_server_module_t *module, const struct step *step, const pmix_proc_t *self,
+	const pmix_proc_t *clients, const char *directory, struct error *e)
 {
 	void *list = PMIx_Info_list_start();
 	hwloc_topology_t topology;
@@ -149,31 +155,12 @@ server_start(pmix_server_module_t *module, const struct step *step, uint32_t hos
 	/* The shared-memory stores fail a rank's second MPI program, and are slower to start. */
 	setenv("PMIX_MCA_gds", "hash", 1);
 	PMIx_Info_list_add(list, PMIX_SERVER_TMPDIR, directory, PMIX_STRING);
-	PMIx_Info_list_add(list, PMIX_HOSTNAME, step->nodes.word[host], PMIX_STRING);
+	PMIx_Info_list_add(list, PMIX_HOSTNAME, step->nodes.word[self->rank], PMIX_STRING);
 	PMIx_Info_list_add(list, PMIX_SERVER_NSPACE, self->nspace, PMIX_STRING);
 	PMIx_Info_list_add(list, PMIX_SERVER_RANK, &self->rank, PMIX_PROC_RANK);
 	/* The library goes on using the copy of the topology in this, so it is never freed. */
 	info = array_of(list);
 	rc = check(PMIx_server_init(module, info.array, info.size), "start", e);
 	hwloc_topology_destroy(topology);
-	return rc == -1 ? -1 : register_step(step, host, clients, directory, e);
-}
-
-int
-server_admit(const pmix_proc_t *client, struct buf *variables, struct error *e)
-{
-	char **env = NULL;
-
-	if (check(PMIx_server_register_client(client, getuid(), getgid(), NULL, NULL, NULL),
-		    "take in a rank", e) == -1 ||
-		check(PMIx_server_setup_fork(client, &env), "prepare a rank", e) == -1)
-		return -1;
-	for (char **entry = env; entry != NULL && *entry != NULL; entry++) {
-		buf_add(variables, *entry, strlen(*entry) + 1);
-		free(*entry);
-	}
-	free(env);
-	/* Without this, each rank of Open MPI 4 runs as a world of its own. */
-	buf_printf(variables, "OMPI_MCA_schizo=^orte%c", '\0');
-	return 0;
+	return rc == -1 ? -1 : register_step(step, self->rank, clients, directory, e);
 }
