@@ -108,6 +108,7 @@ many() { for _ in $(seq 170); do queue --hold >/dev/null; done; }
 	id=$(gated job)
 	many
 	before=$(listing)
+	eventually test -e "$CREEL_SPOOL/journal/0.pack" -a ! -e "$CREEL_SPOOL/journal/0"
 	sed -i '9s/ 1\// 2\//' "$CREEL_SPOOL/journal/0.pack"
 	run -1 creel-check
 	contains "$output" "0.pack is damaged"

@@ -10,6 +10,10 @@ enum { MIDDLE_PATCHES = STORES + 8 };
 /* A middle only grows, so a new base is due once middles have cost this many bases. */
 enum { SPENT_MAX = 3 };
 
+/* A new file under the head costs as much as copying so many pages, and more for each of its own.
+ */
+enum { FILE_COST = 400, PAGE_COST = 2 };
+
 static struct iovec
 patch_bytes(const struct patch *patch, const struct state *state)
 {
@@ -54,6 +58,20 @@ cover(struct layer *layer, const struct state *state, uint32_t grain, uint32_t g
 	return true;
 }
 
+/* Each append stands for a command. The head is kept until it has cost what a middle would. */
+static bool
+head_suffices(struct layers *layers, const struct state *state, uint64_t appends)
+{
+	struct layer *head = &layers->at[LEVEL_HEAD];
+	uint32_t below = layers->at[LEVEL_MIDDLE].pages;
+
+	if (layers->busy == 0)
+		layers->busy = head->pages;
+	layers->waste += (head->pages - MIN(layers->busy, head->pages)) * appends;
+	return layers->waste < FILE_COST + PAGE_COST * below &&
+		cover(head, state, 1, 0, HEAD_PAGES) && head->pages <= HEAD_PAGES;
+}
+
 static bool
 middle_suffices(struct layers *layers, struct state *state)
 {
@@ -68,13 +86,12 @@ middle_suffices(struct layers *layers, struct state *state)
 }
 
 enum level
-layers_plan(struct layers *layers, struct state *state, bool based)
+layers_plan(struct layers *layers, struct state *state, bool based, uint64_t appends)
 {
-	struct layer *head = &layers->at[LEVEL_HEAD];
-
-	if (based && cover(head, state, 1, 0, HEAD_PAGES) && head->pages <= HEAD_PAGES)
+	if (based && head_suffices(layers, state, appends))
 		return LEVEL_HEAD;
-	*head = (struct layer){ 0 };
+	layers->at[LEVEL_HEAD] = (struct layer){ 0 };
+	layers->waste = layers->busy = 0;
 	if (based && middle_suffices(layers, state))
 		return LEVEL_MIDDLE;
 	*layers = (struct layers){ 0 };
@@ -124,14 +141,21 @@ layer_copy(const struct layer *layer, const struct state *state, int fd, off_t o
 	return copy(fd, parts, (int)layer->count, offset) == (ssize_t)(layer->pages * STORE_PAGE);
 }
 
+/* What a patch has past its store's end is left as a hole. */
 bool
 layer_write(const struct layer *layer, const struct state *state, int fd)
 {
-	for (uint32_t i = 0; i < layer->count; i++) {
-		struct iovec bytes = patch_bytes(&layer->patches[i], state);
+	off_t offset = 0;
 
-		if (write_all(fd, bytes.iov_base, bytes.iov_len) == -1)
+	for (const struct patch *patch = layer->patches; patch < layer->patches + layer->count;
+		patch++) {
+		struct iovec bytes = patch_bytes(patch, state);
+		size_t left = state->stores[patch->store].size - patch->first * STORE_PAGE;
+
+		if (lseek(fd, offset, SEEK_SET) == -1 ||
+			write_all(fd, bytes.iov_base, MIN(bytes.iov_len, left)) == -1)
 			return false;
+		offset += (off_t)bytes.iov_len;
 	}
-	return true;
+	return ftruncate(fd, offset) == 0;
 }

@@ -29,13 +29,16 @@ struct layer {
 struct layers {
 	struct layer at[LEVELS];
 	uint64_t spent; /* pages written in middles since the base */
+	uint32_t busy;  /* pages in the first head over this middle */
+	uint64_t waste; /* copies that commands have made of the later heads' other pages */
 };
 
 /*
  * Chooses the highest level that can take the state's changes, plans it, and empties those
- * above. Unless the state is based on these layers, that is the base.
+ * above. Unless the state is based on these layers, that is the base. appends says how many
+ * have come since they were planned.
  */
-enum level layers_plan(struct layers *layers, struct state *state, bool based);
+enum level layers_plan(struct layers *layers, struct state *state, bool based, uint64_t appends);
 
 /* Notes its pages as changed. */
 void layer_mark(const struct layer *layer, struct state *state);

@@ -312,6 +312,7 @@ save(struct spool *spool, struct head *head, struct error *e)
 	bool based = old != NULL && is_footing(spool, old);
 	struct header header = based ? *old : (struct header){ .spool = spool->id };
 	int older = head->slots[1].appends <= head->slots[2].appends ? 1 : 2;
+	uint64_t news = spool->appends - MIN(header.appends, spool->appends);
 	enum level level;
 
 	if (!based && mkdirat(spool->dir, "cache", 0755) == 0 &&
@@ -324,7 +325,7 @@ save(struct spool *spool, struct head *head, struct error *e)
 		based &= spool->state.stores[i].size >= header.sizes[i];
 		header.sizes[i] = spool->state.stores[i].size;
 	}
-	if ((level = layers_plan(&header.layers, &spool->state, based)) != LEVEL_HEAD)
+	if ((level = layers_plan(&header.layers, &spool->state, based, news)) != LEVEL_HEAD)
 		return footing_write(spool, &header, level, e);
 	/* On a network, a host that died while writing to a file can hold up its readers. */
 	if (spool->remote)

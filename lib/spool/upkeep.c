@@ -5,7 +5,7 @@
 #include "spool/private.h"
 
 /* What a snapshot may lag by. A writer that has waited this much longer ignores the lock. */
-enum { LAG_APPENDS = 16, LAG_RECORDS = 256, STUCK_PATIENCE = 16, JOBS_PER_APPEND = 512 };
+enum { LAG_APPENDS = 8, LAG_RECORDS = 256, STUCK_PATIENCE = 32, JOBS_PER_APPEND = 512 };
 
 /* Removing a bucket's files is slow, so a burst of appends may leave so many for a lull. */
 enum { LOOSE_BUCKETS_MAX = 32 };
@@ -13,10 +13,7 @@ enum { LOOSE_BUCKETS_MAX = 32 };
 static bool
 lags(const struct spool *spool, unsigned patience)
 {
-	/* On a network, each append that a command has to fold costs it round trips. */
-	uint64_t appends = spool->remote ? LAG_APPENDS / 2 : LAG_APPENDS;
-
-	return spool->appends >= spool->snapshot.appends + appends * patience ||
+	return spool->appends >= spool->snapshot.appends + LAG_APPENDS * patience ||
 		spool->state.root.records >= spool->snapshot.records + LAG_RECORDS * patience;
 }
 
@@ -47,7 +44,7 @@ rebase(struct spool *spool, struct error *e)
 static uint64_t
 packable(const struct spool *spool)
 {
-	return (spool->appends - MIN(spool->appends, LAG_APPENDS)) / BUCKET_APPENDS;
+	return (spool->appends - MIN(spool->appends, 2 * LAG_APPENDS)) / BUCKET_APPENDS;
 }
 
 /* One bucket at a time, so that nobody is kept from their work for long. */
