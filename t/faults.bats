@@ -53,7 +53,7 @@ without() {
 	without nothing none submit
 	equal "$status" 0
 	without 'bodies/??/*' none submit
-	contains "$output" 'new is failed'
+	contains "$output" 'job 3 has lost its script'
 	without 'bodies/??' none submit
 	contains "$output" 'has lost its script'
 	without 'journal/2/drafts/*' all snapshot
