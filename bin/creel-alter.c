@@ -39,16 +39,16 @@ set_action(struct record *action, int option)
 
 /* Of jobs that are named there is nothing left to choose, so these two are changes. */
 static void
-choose_or_change(struct wishes *wishes)
+choose_or_change(struct wishes *wishes, struct pool *pool)
 {
 	struct selection *selection = &wishes->selection;
 
 	if (!selection->named)
 		return;
 	if (selection->name != NULL)
-		directives_add(&wishes->change.options, "name", selection->name);
+		directives_add(&wishes->change.options, pool, "name", selection->name);
 	if (selection->queues != NULL)
-		directives_add(&wishes->change.options, "queue", selection->queues);
+		directives_add(&wishes->change.options, pool, "queue", selection->queues);
 	selection->name = selection->queues = NULL;
 }
 
@@ -60,23 +60,23 @@ read_command_line(struct wishes *wishes, struct pool *pool, int argc, char *argv
 		{ "signal", required_argument, NULL, OPTION_SIGNAL },
 		{ "requeue", no_argument, NULL, OPTION_REQUEUE }, SELECTION_OPTIONS,
 		COMMON_OPTIONS };
-	struct getopt_tables tables = description_getopt(pool, "", own);
+	struct getopt_tables tables = options_getopt(pool, "", own);
 	enum fault fault;
 	struct error e;
 	int option;
 
 	while ((option = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1) {
-		const char *name = description_option_name(option);
+		const char *name = option_returned(option);
 
 		if (name != NULL)
-			directives_add(&wishes->change.options, name, optarg);
+			directives_add(&wishes->change.options, pool, name, optarg);
 		else if (option >= OPTION_HOLD && option <= OPTION_REQUEUE)
 			set_action(&wishes->action, option);
 		else if (!well_used(selection_option(&wishes->selection, option, optarg, &e), &e))
-			common_job_option(option, usage);
+			common_job_option(option, argv, usage, "hold," SUBMISSION_ONLY);
 	}
 	well_used(selection_operands(&wishes->selection, argv + optind, &e), &e);
-	choose_or_change(wishes);
+	choose_or_change(wishes, pool);
 	if (!selection_given(&wishes->selection))
 		misused("name at least one job");
 	if (wishes->action.type == 0 && wishes->change.options.count == 0)
@@ -116,7 +116,6 @@ main(int argc, char *argv[])
 		jobs_act(&spool, &wishes.action, &ids, note_refusal, &refusals, &e) == -1)
 		fail(&e);
 	free(ids.id);
-	free(wishes.change.options.item);
 	selection_free(&wishes.selection);
 	pool_free(&pool);
 	spool_close(&spool);

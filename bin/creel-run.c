@@ -28,18 +28,16 @@ struct invocation {
 enum { OPTION_JOB = OPTION_FIRST, OPTION_NODE, OPTION_PTY, OPTION_KEEP_GOING, OPTION_LITERAL };
 
 static void
-take_job_option(struct invocation *call, struct description *job, int option, const char *value)
+take_job_option(
+	struct invocation *call, struct description *job, const char *name, const char *value)
 {
-	const char *name = description_option_name(option);
 	struct error e;
 
-	if (name == NULL)
-		common_job_option(option, usage);
 	if (list_has(batch_options, name))
 		misused("--%s is for jobs that nobody attends: use creel-submit", name);
 	if (!list_has(step_options, name))
 		call->job_option = name;
-	well_used(description_take(job, option, value, &e), &e);
+	well_used(description_take(job, name, value, &e), &e);
 }
 
 static void
@@ -50,7 +48,7 @@ read_options(struct invocation *call, struct launch *launch, int argc, char *arg
 		{ "pty", no_argument, NULL, OPTION_PTY }, { "label", no_argument, NULL, 'l' },
 		{ "keep-going", no_argument, NULL, OPTION_KEEP_GOING },
 		{ "literal", no_argument, NULL, OPTION_LITERAL }, COMMON_OPTIONS };
-	struct getopt_tables tables = description_getopt(&launch->job->pool, "+l", own);
+	struct getopt_tables tables = options_getopt(&launch->job->pool, "+l", own);
 	int option;
 
 	while ((option = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1)
@@ -67,9 +65,11 @@ read_options(struct invocation *call, struct launch *launch, int argc, char *arg
 		else if (option == OPTION_LITERAL)
 			call->literal = true;
 		else if (option == 'n' && same(optarg, "p") && optind < argc) /* mpirun's -np */
-			take_job_option(call, launch->job, option, argv[optind++]);
+			take_job_option(call, launch->job, "processes", argv[optind++]);
+		else if (option_returned(option) != NULL)
+			take_job_option(call, launch->job, option_returned(option), optarg);
 		else
-			take_job_option(call, launch->job, option, optarg);
+			common_job_option(option, argv, usage, batch_options);
 }
 
 static int
@@ -95,7 +95,7 @@ outside(struct spool *spool, struct launch *launch, struct buf *preview, struct 
 {
 	if (launch->nodes != NULL)
 		misused("--node chooses among a job's nodes: give --job, or use --select host=NODE");
-	if (submit_open(spool, e) == -1)
+	if (submit_open(spool, launch->job, e) == -1)
 		return -1;
 	return launch->job->dry_run ? attach_preview(preview, &spool->state, launch, e)
 				    : attach_run(spool, launch, e);
@@ -115,7 +115,7 @@ main(int argc, char *argv[])
 	read_options(&call, &launch, argc, argv);
 	if (optind == argc && !(launch.flags & STEP_PTY))
 		misused("name a command to run");
-	description_command(&job, argv + optind, argc - optind);
+	description_command(&job, (struct words){ argv + optind, argc - optind });
 	well_used(launch_prepare(&launch, call.literal, &e), &e);
 	if (console_open(&launch.console, warnx, &e) == -1)
 		fail(&e);

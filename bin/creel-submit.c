@@ -1,4 +1,3 @@
-#include "describe/jobfile.h"
 #include "submit.h"
 
 static const char usage[] =
@@ -13,16 +12,16 @@ static bool
 read_options(struct description *job, int argc, char *argv[])
 {
 	static const struct option own[] = { COMMON_OPTIONS };
-	struct getopt_tables tables = description_getopt(&job->pool, "+", own);
-	int option, next = optind, taken;
+	struct getopt_tables tables = options_getopt(&job->pool, "+", own);
+	int option, next = optind;
 	struct error e;
 
-	for (; (option = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1;
-		next = optind) {
-		if ((taken = description_take(job, option, optarg, &e)) == -1)
+	while ((option = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1) {
+		if (option_returned(option) == NULL)
+			common_job_option(option, argv, usage, NULL);
+		if (description_take(job, option_returned(option), optarg, &e) == -1)
 			misused("%s", e.text);
-		if (taken == 0)
-			common_job_option(option, usage);
+		next = optind;
 	}
 	description_next_source(job);
 	return optind > next;
@@ -39,31 +38,6 @@ check_operands(const struct description *job, size_t count, bool command)
 		misused("give only one of a script, a command and --each-line");
 	if (command && count == 0)
 		misused("a command must follow --");
-}
-
-static int
-read_work(struct description *job, char **operands, size_t count, bool command, struct error *e)
-{
-	bool from_input = count == 0 || same(*operands, "-");
-
-	if (job->file != NULL) {
-		if (jobfile_read(job, job->file, e) == -1)
-			return -1;
-		if (count == 0 && !job->each_line)
-			return 0;
-		/* What the file says to run gives way to the command line's. */
-		description_next_source(job);
-		description_command(job, NULL, 0);
-		job->spec.name = description_given(job, "name") ? job->spec.name : NULL;
-	}
-	if (job->each_line)
-		return description_lines(job, STDIN_FILENO, e);
-	if (command) {
-		description_command(job, operands, count);
-		return 0;
-	}
-	return description_script(
-		job, from_input ? NULL : *operands, operands + 1, MAX(count, 1) - 1, e);
 }
 
 static int
@@ -86,16 +60,15 @@ main(int argc, char *argv[])
 {
 	struct description job = { 0 };
 	bool command = read_options(&job, argc, argv);
+	struct words operands = { argv + optind, argc - optind };
 	struct spool spool;
 	struct error e;
 	uint32_t id;
 	int status;
 
-	check_operands(&job, argc - optind, command);
-	if (submit_open(&spool, &e) == -1)
-		fail(&e);
-	submit_heed(&job, &spool.state);
-	if (read_work(&job, argv + optind, argc - optind, command, &e) == -1)
+	check_operands(&job, operands.count, command);
+	if (submit_open(&spool, &job, &e) == -1 ||
+		description_work(&job, operands, command, &e) == -1)
 		fail(&e);
 	if (job.dry_run) {
 		status = preview(&job, &spool.state);

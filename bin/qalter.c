@@ -50,7 +50,7 @@ main(int argc, char *argv[])
 			misused("-h takes the letters u, o and s, or n");
 		if (option == 'h')
 			optarg = same(optarg, "n") ? "false" : "true";
-		directives_add(&change.options, pool_printf(&pool, "%c", option), optarg);
+		directives_add(&change.options, &pool, pool_printf(&pool, "%c", option), optarg);
 	}
 	if (change.options.count == 0)
 		misused("say what to change");
@@ -63,7 +63,6 @@ main(int argc, char *argv[])
 	if (alter_jobs(&spool, &change, ids.id, ids.count, &e) == -1)
 		fail(&e);
 	free(ids.id);
-	free(change.options.item);
 	pool_free(&pool);
 	spool_close(&spool);
 	return finish(failures.code);

@@ -56,8 +56,8 @@ read_command_line(struct invocation *call, struct description *job, int argc, ch
 		else if (option == 'z')
 			call->quiet = true;
 		else
-			directives_add(
-				&call->options, pool_printf(&job->pool, "%c", option), optarg);
+			directives_add(&call->options, &job->pool,
+				pool_printf(&job->pool, "%c", option), optarg);
 	}
 	if (call->script != NULL && optind < argc)
 		misused("give a script or a command, not both");
@@ -68,18 +68,18 @@ read_command_line(struct invocation *call, struct description *job, int argc, ch
 
 /* Of an interactive job's script, only the directives count. */
 static int
-describe(struct description *job, const struct invocation *call, char **command, size_t count,
+describe(struct description *job, const struct invocation *call, struct words command,
 	struct error *e)
 {
-	const char *path = call->script != NULL && !same(call->script, "-") ? call->script : NULL;
+	const char *path = call->script ?: "-";
 
 	if (pbs_syntax.apply(job, &call->options, e) == -1)
 		return -1;
 	description_next_source(job);
-	if (count > 0)
-		description_command(job, command, count);
-	else if (path != NULL || !call->interactive)
-		return description_script(job, path, NULL, 0, e);
+	if (command.count > 0)
+		description_command(job, command);
+	else if (!same(path, "-") || !call->interactive)
+		return description_script(job, path, (struct words){ 0 }, e);
 	return 0;
 }
 
@@ -89,7 +89,7 @@ interact(struct spool *spool, struct description *job)
 	struct error e;
 	int status;
 
-	job->spec.name = job->spec.name != NULL ? job->spec.name : "STDIN";
+	description_name(job, "STDIN");
 	if (description_set(job, "env", "PBS_ENVIRONMENT=PBS_INTERACTIVE", &e) == -1 ||
 		(getenv("TERM") != NULL && description_set(job, "env", "TERM", &e) == -1) ||
 		(status = attach_shell(spool, job, warnx, &e)) == -1)
@@ -108,10 +108,9 @@ main(int argc, char *argv[])
 	int status;
 
 	read_command_line(&call, &job, argc, argv);
-	if (submit_open(&spool, &e) == -1)
+	if (submit_open(&spool, &job, &e) == -1)
 		errx(EXIT_FAILED, "cannot connect to server " PBS_SERVER ": %s", e.text);
-	submit_heed(&job, &spool.state);
-	if (describe(&job, &call, argv + optind, argc - optind, &e) == -1)
+	if (describe(&job, &call, (struct words){ argv + optind, argc - optind }, &e) == -1)
 		refuse(&job, &e);
 	if (job.dry_run)
 		errx(EXIT_FAILED, "#CREEL --dry-run is for creel-submit");
@@ -125,7 +124,6 @@ main(int argc, char *argv[])
 		status = see_off(&spool, &job, id);
 	}
 	spool_close(&spool);
-	free(call.options.item);
 	description_free(&job);
 	return finish(status);
 }

@@ -4,16 +4,32 @@
 
 #include "cli.h"
 #include "client/wait.h"
+#include "describe/options.h"
 #include "describe/submit.h"
 
-/* A command's help: its own lines, and then the job options. */
-static inline _Noreturn void
-common_job_option(int option, const char *usage)
+/* After getopt has refused an option: the job option that was most likely meant, or NULL. */
+static inline const char *
+guess_option(char *argv[])
 {
+	char *word = argv[optind - 1];
+
+	if (optopt != 0)
+		return optopt < OPTION_HELP ? option_meant((char[]){ optopt, '\0' }) : NULL;
+	word[strcspn(word, "=")] = '\0';
+	return option_meant(word + strspn(word, "-"));
+}
+
+/* common_option, with the job options in the help too, but for those in the list. */
+static inline _Noreturn void
+common_job_option(int option, char *argv[], const char *usage, const char *omitted)
+{
+	const char *meant = option == '?' ? guess_option(argv) : NULL;
 	struct buf help = { 0 };
 
+	if (meant != NULL && !list_has(omitted, meant))
+		warnx("did you mean --%s?", meant);
 	buf_puts(&help, usage);
-	description_help(&help);
+	options_help(&help, omitted);
 	common_option(option, help.data);
 }
 

@@ -217,3 +217,31 @@ load describe
 		equal "$(creel-stat --json "$id" | jq -r '.. | .name? // empty')" "$name"
 	done
 }
+
+@test "what can hardly be meant is queued, with a warning" {
+	site
+	warned() { contains "$("${@:2}" 2>&1)" "$1"; }
+	quiet() { equal "$(creel-submit --dry-run "$@" 2>&1 >/dev/null)" ""; }
+	echo 'echo $1' >job.sh
+	warned "--array comes after the script" creel-submit job.sh --array 1-9
+	warned "put sh -c before it" creel-submit -- 'echo hi >x'
+	warned "no directory logs/" creel-submit -e logs/%j job.sh
+	printf 'set -e\n#SBATCH -t 5\n' >late.sh
+	warned "late.sh:1: this command ends the directives" creel-submit late.sh
+	warned "#SBATCH lines of late.sh are not read" qsub late.sh
+	equal "$(creel-stat -H -o id | xargs)" "1 2 3 4 5"
+	echo 'exec solver "$@"' >wrapper.sh
+	printf 'qsub <<E\n#PBS -N inner\nE\n' >nested.sh
+	mkdir logs
+	quiet -o logs/%j -e %j/errors wrapper.sh --threads 2
+	quiet nested.sh
+}
+
+@test "an unknown option is met with the one that was meant" {
+	for guess in --arry=1-3:array -J:name --cpus:cores --partition:queue; do
+		run -2 creel-submit "${guess%:*}" x
+		contains "$output" "did you mean --${guess#*:}?"
+	done
+	run -0 creel-run --help
+	[[ $output == *--cores* && $output != *--array* ]]
+}

@@ -1,5 +1,4 @@
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "base/env.h"
 
@@ -10,7 +9,8 @@ entry_of(const struct words *env, const char *name)
 	size_t length = strcspn(name, "=");
 
 	for (size_t i = 0; i < env->count; i++)
-		if (strncmp(env->word[i], name, length) == 0 && env->word[i][length] == '=')
+		if (*env->word[i] == *name && strncmp(env->word[i], name, length) == 0 &&
+			env->word[i][length] == '=')
 			return &env->word[i];
 	return NULL;
 }
@@ -44,23 +44,30 @@ env_put(struct words *env, struct pool *pool, const char *entry)
 		words_add(env, pool, entry);
 }
 
+static const char *
+entry_make(struct pool *pool, const char *name, const char *value)
+{
+	char *entry = pool_alloc(pool, strlen(name) + strlen(value) + 2, 1);
+
+	stpcpy(stpcpy(stpcpy(entry, name), "="), value);
+	return entry;
+}
+
 void
 env_set(struct words *env, struct pool *pool, const char *name, const char *format, ...)
 {
 	va_list args;
-	char *value;
 
 	va_start(args, format);
-	value = pool_vprintf(pool, format, args);
+	env_put(env, pool, entry_make(pool, name, pool_vprintf(pool, format, args)));
 	va_end(args);
-	env_put(env, pool, pool_printf(pool, "%s=%s", name, value));
 }
 
 void
 env_default(struct words *env, struct pool *pool, const char *name, const char *value)
 {
 	if (entry_of(env, name) == NULL)
-		env_set(env, pool, name, "%s", value);
+		words_add(env, pool, entry_make(pool, name, value));
 }
 
 void

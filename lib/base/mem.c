@@ -80,6 +80,17 @@ pool_alloc(struct pool *pool, size_t count, size_t size)
 	return memset(pool->blocks->bytes + pool->left, 0, need);
 }
 
+void *
+pool_extend(struct pool *pool, const void *items, size_t count, size_t size)
+{
+	void *larger;
+
+	if (!powerof2(count))
+		return (void *)items;
+	larger = pool_alloc(pool, count * 2 + 2, size);
+	return count > 0 ? memcpy(larger, items, count * size) : larger;
+}
+
 char *
 pool_strndup(struct pool *pool, const char *text, size_t length)
 {
@@ -95,13 +106,20 @@ pool_strdup(struct pool *pool, const char *text)
 char *
 pool_vprintf(struct pool *pool, const char *format, va_list args)
 {
-	char *text, *kept;
+	char usual[256], *text;
+	va_list again;
+	size_t length;
 
-	if (vasprintf(&text, format, args) == -1)
+	va_copy(again, args);
+	if ((length = vsnprintf(usual, sizeof usual, format, args)) > INT_MAX)
 		abort();
-	kept = pool_strdup(pool, text);
-	free(text);
-	return kept;
+	text = pool_alloc(pool, length + 1, 1);
+	if (length < sizeof usual)
+		memcpy(text, usual, length);
+	else
+		vsnprintf(text, length + 1, format, again);
+	va_end(again);
+	return text;
 }
 
 char *

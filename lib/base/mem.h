@@ -37,6 +37,8 @@ struct pool {
 };
 
 void *pool_alloc(struct pool *pool, size_t count, size_t size) NEVER_NULL; /* zeroed */
+/* For an array that only this allocates: gives it, or a copy, with two zeroed items to spare. */
+void *pool_extend(struct pool *pool, const void *items, size_t count, size_t size) NEVER_NULL;
 char *pool_strndup(struct pool *pool, const char *text, size_t length) NEVER_NULL;
 char *pool_strdup(struct pool *pool, const char *text) NEVER_NULL;
 char *pool_printf(struct pool *pool, const char *format, ...) PRINTF_LIKE(2) NEVER_NULL;

@@ -103,3 +103,27 @@ compare_u32(const void *a, const void *b)
 
 	return (x > y) - (x < y);
 }
+
+const char *
+ranges_sorted(struct pool *pool, const char *text, size_t most)
+{
+	struct buf sorted = { 0 };
+	uint32_t *numbers = NULL;
+	size_t count = 0, kept = 0;
+	int64_t rising = ranges_count(text);
+
+	if (rising != -1)
+		return rising > 0 && (size_t)rising <= most ? text : NULL;
+	for (struct range range; count <= most && ranges_next(&text, &range);)
+		for (uint32_t n = range.first; n <= range.last && count <= most; n += range.step)
+			*PUSH(numbers, count) = n;
+	if (*text == '\0' && count > 0 && count <= most) {
+		qsort(numbers, count, sizeof *numbers, compare_u32);
+		for (size_t i = 0; i < count; i++)
+			if (kept == 0 || numbers[i] != numbers[kept - 1])
+				numbers[kept++] = numbers[i];
+		ranges_format(&sorted, numbers, kept);
+	}
+	free(numbers);
+	return kept > 0 ? buf_keep(&sorted, pool) : NULL;
+}

@@ -24,6 +24,8 @@ int64_t ranges_position(const char *text, uint32_t number);
 uint32_t ranges_at(const char *text, uint32_t position);
 /* Adds rising numbers as ranges. */
 void ranges_format(struct buf *out, const uint32_t *numbers, size_t count);
+/* Rewrites ranges that overlap or are out of order. NULL for nonsense, none, or too many. */
+const char *ranges_sorted(struct pool *pool, const char *text, size_t most);
 /* For qsort, to make them rise. */
 int compare_u32(const void *a, const void *b);
 

@@ -4,12 +4,14 @@
 
 enum { NEAREST_LENGTH_MAX = 80 };
 
+/* Most calls fail at the first byte, so this does not measure the prefix first. */
 const char *
 text_after(const char *text, const char *prefix)
 {
-	size_t length = strlen(prefix);
-
-	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+	while (*prefix != '\0')
+		if (*text++ != *prefix++)
+			return NULL;
+	return text;
 }
 
 bool
@@ -45,6 +47,12 @@ text_lower(struct pool *pool, const char *text)
 	return lower;
 }
 
+bool
+text_is_wide(const char *text)
+{
+	return text_after(text, "\xff\xfe") != NULL || text_after(text, "\xfe\xff") != NULL;
+}
+
 char *
 text_of_file(const struct buf *bytes, const char *file, struct error *e)
 {
@@ -59,13 +67,7 @@ text_of_file(const struct buf *bytes, const char *file, struct error *e)
 void
 words_add(struct words *words, struct pool *pool, const char *word)
 {
-	if (powerof2(words->count)) {
-		char **larger = pool_alloc(pool, words->count * 2 + 2, sizeof *larger);
-
-		if (words->count > 0)
-			memcpy(larger, words->word, words->count * sizeof *larger);
-		words->word = larger;
-	}
+	words->word = pool_extend(pool, words->word, words->count, sizeof *words->word);
 	words->word[words->count++] = (char *)word;
 }
 

@@ -37,6 +37,8 @@ bool list_has(const char *list, const char *item);
 /* Copies: without these characters at either end, and in lower case. */
 char *text_trimmed(struct pool *pool, const char *text, const char *characters);
 char *text_lower(struct pool *pool, const char *text);
+/* Whether it starts with the byte order mark of UTF-16. */
+bool text_is_wide(const char *text);
 /* A file's bytes as one string, past any byte order mark. NULL if it holds a NUL. */
 char *text_of_file(const struct buf *bytes, const char *file, struct error *e);
 

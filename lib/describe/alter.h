@@ -5,6 +5,8 @@
 #include "describe/directives.h"
 #include "model/job.h"
 
+#define SUBMISSION_ONLY "each-line,key,wait,file,directives,dry-run"
+
 struct alteration {
 	const struct syntax *syntax;
 	struct directives options;

@@ -6,37 +6,30 @@
 #include "describe/notes.h"
 
 const char *
-description_here(struct description *job, struct error *e)
-{
-	char *path;
-
-	if (job->here != NULL)
-		return job->here;
-	if ((path = get_current_dir_name()) == NULL) {
-		error_write(e, error_errno(), "the current directory");
-		return NULL;
-	}
-	job->here = pool_strdup(&job->pool, path);
-	free(path);
-	return job->here;
-}
-
-const char *
 context_path(struct description *job, const char *path, struct error *e)
 {
-	const char *here;
+	char *here;
 
 	if (*path == '/')
 		return path;
-	if ((here = description_here(job, e)) == NULL || same(path, "."))
-		return here;
-	return pool_printf(&job->pool, "%s/%s", same(here, "/") ? "" : here, path);
+	if (job->here == NULL) {
+		/* Unlike getcwd, this keeps the name by which the user's shell knows it. */
+		if ((here = get_current_dir_name()) == NULL) {
+			error_write(e, error_errno(), "the current directory");
+			return NULL;
+		}
+		job->here = pool_strdup(&job->pool, here);
+		free(here);
+	}
+	if (same(path, "."))
+		return job->here;
+	return pool_printf(&job->pool, "%s/%s", same(job->here, "/") ? "" : job->here, path);
 }
 
-struct person_details
-context_person(struct pool *pool)
+struct submitter
+context_submitter(struct pool *pool)
 {
-	struct person_details person = { getenv("LOGNAME"), getenv("HOME"), getenv("SHELL") };
+	struct submitter person = { getenv("LOGNAME"), getenv("HOME"), getenv("SHELL") };
 	const struct passwd *entry;
 
 	if (!empty(person.name) && !empty(person.home) && !empty(person.shell))
@@ -58,7 +51,7 @@ static struct words
 bare_environment(struct pool *pool)
 {
 	static const char *const kept[] = { "PATH", "LANG", "TZ", "CREEL_CONF" };
-	struct person_details person = context_person(pool);
+	struct submitter person = context_submitter(pool);
 	struct words env = { 0 };
 
 	env_default(&env, pool, "HOME", person.home);
@@ -97,7 +90,7 @@ context_capture(struct description *job, struct error *e)
 	bool bare = job->export_none || (job->qsub && !job->export_all);
 
 	if (body->directory == NULL)
-		body->directory = job->qsub ? context_person(&job->pool).home : ".";
+		body->directory = job->qsub ? context_submitter(&job->pool).home : ".";
 	if ((body->directory = context_path(job, body->directory, e)) == NULL)
 		return -1;
 	body->environment = bare ? bare_environment(&job->pool) : inherited_environment(job);

@@ -6,14 +6,14 @@
 
 /* Sets the directory, environment and umask of the body, as far as options have not. */
 int context_capture(struct description *job, struct error *e);
-/* A path from the directory of submission. NULL if that is gone. */
+/* A path from the directory of submission, which is ".". NULL if that is gone. */
 const char *context_path(struct description *job, const char *path, struct error *e);
 
-struct person_details {
+struct submitter {
 	const char *name, *home, *shell;
 };
 
-/* The submitter, as the environment or else the password file has it. */
-struct person_details context_person(struct pool *pool);
+/* As the environment or else the password file has it. */
+struct submitter context_submitter(struct pool *pool);
 
 #endif

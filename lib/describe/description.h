@@ -1,18 +1,16 @@
 /*
- * One description of a job, whatever it was written in. Every source (the command line,
- * directives in a script, a job file) sets it through the options of creel-submit(1).
+ * One description of a job, whatever it was written in. Every source sets it through the options
+ * of creel-submit(1), the strongest first: the command line, a job file, a script's #CREEL lines,
+ * and then its #PBS or #SBATCH lines. submit.h takes it from there.
  */
 #ifndef CREEL_DESCRIBE_DESCRIPTION_H
 #define CREEL_DESCRIBE_DESCRIPTION_H
-
-#include <getopt.h>
 
 #include "model/request.h"
 #include "spool/body.h"
 
 #define DESCRIPTION_OPTIONS_MAX 64
-/* What getopt_long returns for a job option with no letter: this, or more. */
-#define DESCRIPTION_OPTION_FIRST 1024
+#define IGNORE_SETTING "submit.ignore_resources"
 
 /* The kind of mistake behind a refusal, for commands whose exit status must tell. */
 enum fault {
@@ -24,11 +22,6 @@ enum fault {
 	FAULT_FINISHED,
 	FAULT_RUNNING,
 	FAULT_FORBIDDEN
-};
-
-/* Something that creel cannot do. It refuses the job, unless the site says to ignore it. */
-struct unmet {
-	const char *name, *complaint;
 };
 
 /* Starts as { 0 }. An amount of 0 and a NULL string are "not said". */
@@ -52,66 +45,57 @@ struct description {
 	bool export_all; /* the job inherits the environment even so */
 	bool export_none;
 
-	const char *here;
-	const char *ignored; /* the site's list of what to drop, once submit_heed has been called */
-	struct unmet *unmet;
-	size_t unmet_count;
+	const char *here;      /* the directory of submission, once context.h has been asked */
+	const char *ignored;   /* the site's list of what to drop rather than refuse */
+	struct words unmet;    /* the names of what creel cannot do, which will refuse the job */
+	const char *complaint; /* about the first of those */
 	struct words warnings;
 	enum fault fault;
 
-	bool foreign;   /* options are being translated, so messages leave out their names */
-	uint8_t source; /* how many sources have ended */
+	uint8_t source;                          /* how many sources have ended */
 	uint8_t set_by[DESCRIPTION_OPTIONS_MAX]; /* for each option, its source from 1, or 0 */
 	size_t settled_variables;                /* how many those sources set */
+	const char *settled_notes;
 	struct pool pool;
 };
 
 /*
- * Sets an option by its name or letter. The value is as a user would type it, and is copied; for
- * a flag it is NULL, true or false. The last value counts, but --after, --env and --resource
- * add up. An option that an earlier source has set is left as it is.
+ * Sets an option, which must exist. The text is as a user would type it, and is copied; for a flag
+ * it is NULL, true or false. An option that an earlier source has set is left as it is.
  */
-int description_set(struct description *job, const char *name, const char *value, struct error *e);
+int description_set(struct description *job, const char *name, const char *text, struct error *e);
+#define description_setf(job, name, e, ...) \
+	description_set(job, name, pool_printf(&(job)->pool, __VA_ARGS__), e)
+/* The same for a name or letter that a user typed, which any message then names. */
+int description_take(struct description *job, const char *name, const char *text, struct error *e);
+/* Whether every value of the option counts, and not just the last. */
+bool description_adds_up(const char *name);
+/* Sets one of the notes of notes.h, unless an earlier source has; and gives one, or "". */
+void description_note(struct description *job, const char *name, const char *value);
+const char *description_noted(struct description *job, const char *name);
+#define description_warn(job, ...) words_printf(&(job)->warnings, &(job)->pool, __VA_ARGS__)
+
 /* What has been set so far will win over all that follows. */
 void description_next_source(struct description *job);
 /* Which source set the option, counted from 1; 0 if none did. */
 int description_given(const struct description *job, const char *name);
 /* Whether an earlier source set it. */
 bool description_settled(const struct description *job, const char *name);
-/* Like description_set, with a formatted value. */
-int description_setf(struct description *job, const char *name, struct error *e, const char *format,
-	...) PRINTF_LIKE(4);
-void description_unmet(struct description *job, const char *name, const char *complaint);
-/* Whether there is such an option; and the nearest name to a mistyped one, or NULL. */
-bool description_knows(const char *name);
-const char *description_nearest(const char *name);
-bool description_is_flag(const char *name);
-/* The directory that it is submitted from, as the user's shell names it. NULL if it is gone. */
-const char *description_here(struct description *job, struct error *e);
 void description_free(struct description *job);
 
-/* For getopt_long: the job options, then a command's own, which win where they clash. */
-struct getopt_tables {
-	const char *letters;
-	const struct option *names;
-};
+/* A number of nodes, cores or the like. */
+int count_parse(const char *text, uint32_t least, uint32_t *count, struct error *e);
 
-struct getopt_tables description_getopt(
-	struct pool *pool, const char *own_letters, const struct option *own);
-/* Sets what getopt_long returned. Returns 1 if it was a job option, 0 if it was not. */
-int description_take(struct description *job, int option, const char *value, struct error *e);
-/* The name of the job option that getopt_long returned, or NULL. */
-const char *description_option_name(int option);
-/* Adds the options' lines of --help. */
-void description_help(struct buf *out);
-
-/* What to run: a command, or a script and the directives in it, or a command a line. */
-void description_command(struct description *job, char *const *words, size_t count);
-/* A path of NULL is standard input. A binary program is run where it lies. */
-int description_script(struct description *job, const char *path, char *const *arguments,
-	size_t count, struct error *e);
+/* What to run, in script.c. A command is run as it is. */
+void description_command(struct description *job, struct words command);
+/* Reads a script and its directives. "-" is standard input. A program is run where it lies. */
+int description_script(
+	struct description *job, const char *path, struct words arguments, struct error *e);
 int description_script_text(
 	struct description *job, const char *text, const char *file, struct error *e);
-int description_lines(struct description *job, int fd, struct error *e);
+/* Reads what creel-submit was given: its --file, and a command, a script or --each-line. */
+int description_work(struct description *job, struct words operands, bool command, struct error *e);
+/* Names the job after this file, unless it has a name. */
+void description_name(struct description *job, const char *path);
 
 #endif

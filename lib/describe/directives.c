@@ -1,6 +1,7 @@
 #include <ctype.h>
 
 #include "describe/directives.h"
+#include "describe/options.h"
 
 #define BLANKS " \t\r"
 
@@ -12,27 +13,21 @@ struct scanner {
 };
 
 void
-directives_add(struct directives *list, const char *name, const char *value)
+directives_add(struct directives *list, struct pool *pool, const char *name, const char *value)
 {
-	*PUSH(list->item, list->count) = (struct directive){ name, value, NULL };
+	list->item = pool_extend(pool, list->item, list->count, sizeof *list->item);
+	list->item[list->count++] = (struct directive){ name, value, NULL };
 }
 
-const char *
-directive_text(struct pool *pool, const struct directive *at, const char *detail)
+struct phrase
+directive_phrase(
+	struct description *job, const struct directive *at, void *context, struct error *e)
 {
-	return pool_printf(pool, "%s%s%s%s%s%s", at->origin ? at->origin : "",
-		at->origin ? " " : "", strlen(at->name) == 1 ? "-" : "--", at->name,
-		detail ? " " : "", detail ? detail : "");
-}
+	const char *origin = pool_printf(&job->pool, "%s%s%s%s", at->line ?: "",
+		at->line ? " " : "", strlen(at->name) == 1 ? "-" : "--", at->name);
 
-void
-directive_unmet(
-	struct description *job, const struct directive *at, const char *name, const char *why)
-{
-	const char *detail = same(at->name, name) ? NULL : name;
-
-	description_unmet(job, name,
-		pool_printf(&job->pool, "%s: %s", directive_text(&job->pool, at, detail), why));
+	return (struct phrase){ job, &job->pool, e, origin, at->name, at->value,
+		.context = context };
 }
 
 /* Reads a word and moves past it. False if a quote is left open. */
@@ -114,7 +109,7 @@ add_options(struct directives *list, struct pool *pool, const struct words *word
 		} else {
 			name = pool_strndup(pool, word + 1, 1);
 			for (; *value != '\0' && syntax->is_flag(name); value++) {
-				directives_add(list, name, NULL);
+				directives_add(list, pool, name, NULL);
 				name = pool_strndup(pool, value, 1);
 			}
 			value = *value != '\0' ? value : NULL;
@@ -122,7 +117,7 @@ add_options(struct directives *list, struct pool *pool, const struct words *word
 		if (value == NULL && !syntax->is_flag(name) && i + 1 < words->count &&
 			!looks_like_option(words->word[i + 1]))
 			value = words->word[++i];
-		directives_add(list, name, value);
+		directives_add(list, pool, name, value);
 	}
 	return 0;
 }
@@ -167,8 +162,22 @@ continued(struct scanner *scanner, const char *text)
 	return buf_keep(&whole, scanner->pool);
 }
 
-int
-directives_scan(struct directives *list, struct description *job, const char *file,
+/* A here-document may well hold another job's script. */
+static void
+warn_if_late(struct description *job, const char *file, struct scanner *scanner)
+{
+	const char *late =
+		strstr(scanner->at - 1, pool_printf(&job->pool, "\n%s ", scanner->prefix));
+
+	if (late == NULL || memmem(job->body.script, late - job->body.script, "<<", 2) != NULL)
+		return;
+	description_warn(job,
+		"%s:%u: this command ends the directives, so the %s after it is a comment", file,
+		scanner->line, scanner->prefix);
+}
+
+static int
+scan(struct directives *list, struct description *job, const char *file,
 	const struct syntax *syntax, struct error *e)
 {
 	struct scanner scanner = { job->body.script, 0, syntax->prefix, &job->pool };
@@ -179,24 +188,60 @@ directives_scan(struct directives *list, struct description *job, const char *fi
 		struct words words = { 0 };
 		size_t first = list->count;
 
-		if (text == NULL && strchr("#:", *start) == NULL)
+		if (text == NULL && strchr("#:", *start) == NULL) {
+			warn_if_late(job, file, &scanner);
 			break;
+		}
 		if (text == NULL)
 			continue;
 		origin = pool_printf(&job->pool, "%s:%u: %s", file, scanner.line, syntax->prefix);
-		if (start != line && !syntax->indented) {
-			words_add(&job->warnings, &job->pool,
-				pool_printf(
-					&job->pool, "%s is indented, so it is a comment", origin));
-			continue;
-		}
-		if (directive_words(&words, &job->pool, continued(&scanner, text), e) == -1 ||
+		if (start != line && !syntax->indented)
+			description_warn(job, "%s is indented, so it is a comment", origin);
+		else if (directive_words(&words, &job->pool, continued(&scanner, text), e) == -1 ||
 			add_options(list, &job->pool, &words, syntax, e) == -1)
 			return error_wrap(e, "%s", origin);
 		for (; first < list->count; first++)
-			list->item[first].origin = origin;
+			list->item[first].line = origin;
 	}
 	return 0;
+}
+
+int
+directives_obey(struct description *job, const char *file, struct error *e)
+{
+	enum { CREEL, PBS, SLURM, SYSTEMS };
+	static const char *const names[] = { "creel", "pbs", "slurm" };
+	struct syntax syntax[] = { creel_syntax, pbs_syntax, slurm_syntax };
+	struct directives found[SYSTEMS] = { 0 };
+	const char *only = job->directives;
+
+	if (only != NULL && same(only, "none"))
+		return 0;
+	syntax[PBS].prefix = job->pbs_prefix ?: syntax[PBS].prefix;
+	for (int i = CREEL; i < SYSTEMS; i++)
+		if ((i == CREEL || only == NULL || same(only, names[i])) &&
+			scan(&found[i], job, file, &syntax[i], e) == -1)
+			return -1;
+	if (found[PBS].count > 0 && found[SLURM].count > 0)
+		return error_set(e,
+			"%s has both #PBS and #SBATCH lines: "
+			"choose with --directives pbs or --directives slurm",
+			file);
+	if (job->qsub && found[PBS].count == 0 && strstr(job->body.script, "\n#SBATCH ") != NULL)
+		description_warn(
+			job, "the #SBATCH lines of %s are not read: creel-submit reads them", file);
+	for (int i = CREEL; i < SYSTEMS; i++) {
+		description_next_source(job);
+		if (found[i].count > 0 && syntax[i].apply(job, &found[i], e) == -1)
+			return -1;
+	}
+	return 0;
+}
+
+static bool
+is_native_flag(const char *name)
+{
+	return option_find(name) != NULL && option_find(name)->operand == NULL;
 }
 
 static int
@@ -205,13 +250,13 @@ apply_native(struct description *job, const struct directives *list, struct erro
 	for (size_t i = 0; i < list->count; i++) {
 		const struct directive *at = &list->item[i];
 
-		if (at->origin != NULL && list_has("f,file,each-line,directives", at->name))
+		if (at->line != NULL && list_has("f,file,each-line,directives", at->name))
 			return error_set(e, "%s belongs on the command line",
-				directive_text(&job->pool, at, NULL));
-		if (description_set(job, at->name, at->value, e) == -1)
-			return at->origin != NULL ? error_wrap(e, "%s", at->origin) : -1;
+				directive_phrase(job, at, NULL, e).origin);
+		if (description_take(job, at->name, at->value, e) == -1)
+			return at->line != NULL ? error_wrap(e, "%s", at->line) : -1;
 	}
 	return 0;
 }
 
-const struct syntax creel_syntax = { "#CREEL", description_is_flag, true, apply_native };
+const struct syntax creel_syntax = { "#CREEL", is_native_flag, true, apply_native };

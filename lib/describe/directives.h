@@ -2,17 +2,15 @@
 #ifndef CREEL_DESCRIBE_DIRECTIVES_H
 #define CREEL_DESCRIBE_DIRECTIVES_H
 
-#include "describe/description.h"
+#include "describe/phrase.h"
 
-struct directive {
-	const char *name;   /* without dashes */
-	const char *value;  /* NULL if there is none */
-	const char *origin; /* "job.sh:3: #PBS", or NULL on a command line */
-};
-
-/* Starts as { 0 }. Free item when done. */
+/* Starts as { 0 }, and lives in a pool. */
 struct directives {
-	struct directive *item;
+	struct directive {
+		const char *name;  /* without dashes */
+		const char *value; /* NULL if there is none */
+		const char *line;  /* "job.sh:3: #PBS", or NULL on a command line */
+	} * item;
 	size_t count;
 };
 
@@ -26,17 +24,13 @@ struct syntax {
 
 extern const struct syntax creel_syntax, pbs_syntax, slurm_syntax;
 
-void directives_add(struct directives *list, const char *name, const char *value);
-/* Adds those in the job's script that come before its first command. */
-int directives_scan(struct directives *list, struct description *job, const char *file,
-	const struct syntax *syntax, struct error *e);
+void directives_add(
+	struct directives *list, struct pool *pool, const char *name, const char *value);
+/* Applies those of the job's script, each system's as a source of its own. */
+int directives_obey(struct description *job, const char *file, struct error *e);
+struct phrase directive_phrase(
+	struct description *job, const struct directive *at, void *context, struct error *e);
 /* Splits text as a shell would, but expands nothing. A comment ends it. */
 int directive_words(struct words *words, struct pool *pool, const char *text, struct error *e);
-
-/* For messages: "job.sh:3: #PBS -l", and then detail if that is not NULL. */
-const char *directive_text(struct pool *pool, const struct directive *at, const char *detail);
-/* Notes that creel cannot do what it asks. name is what a site would list to ignore it. */
-void directive_unmet(
-	struct description *job, const struct directive *at, const char *name, const char *why);
 
 #endif

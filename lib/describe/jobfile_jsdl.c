@@ -1,84 +1,33 @@
 /* JSDL 1.0, with its POSIX, HPC Profile and SPMD applications. */
-#include <grp.h>
 #include <math.h>
 
-#include "base/people.h"
-#include "base/units.h"
+#include "base/env.h"
 #include "describe/context.h"
-#include "describe/jobfile_reading.h"
-#include "describe/xml.h"
+#include "describe/jobfile.h"
 
-#define APPLICATIONS "POSIXApplication,HPCProfileApplication,SPMDApplication"
-
-/* argument is the rule's own: mostly an option. */
-typedef int element_reader(struct reading *reading, const struct element *at, const char *argument);
-
-struct rule {
-	const char *parents, *names;
-	element_reader *read;
-	const char *argument;
-};
-
-static element_reader read_children;
+static const char *
+word_of(struct pool *pool, const struct item *element)
+{
+	return text_trimmed(pool, element->text, " \t\r\n");
+}
 
 static bool
-flagged(const struct element *at, const char *attribute)
+flagged(const struct item *element, const char *attribute)
 {
-	const char *value = element_attribute(at, attribute);
-
-	return value != NULL && list_has("true,1", value);
-}
-
-static const struct element *
-child_named(const struct element *parent, const char *name)
-{
-	const struct element *child = parent != NULL ? parent->first : NULL;
-
-	while (child != NULL && !same(child->name.text, name))
-		child = child->next;
-	return child;
-}
-
-/* It describes the job to people, and asks for nothing. */
-static int
-read_remark(struct reading *reading, const struct element *at, const char *unused)
-{
-	(void)reading, (void)at, (void)unused;
-	return 0;
-}
-
-static int
-read_unmet(struct reading *reading, const struct element *at, const char *why)
-{
-	return reading_unmet(reading, &at->name, why);
-}
-
-static int
-read_word(struct reading *reading, const struct element *at, const char *option)
-{
-	const char *word = element_word(at, reading->pool);
-
-	reading->process_per_cpu |= flagged(at, "actualTotalCPUCount");
-	reading->thread_per_cpu |= flagged(at, "actualIndividualCPUCount");
-	if (*word == '\0')
-		return 0;
-	reading->full_hosts |= same(option, "per-machine");
-	if (same(option, "time") || same(option, "mem"))
-		word = pool_printf(reading->pool, "%s%c", word, same(option, "time") ? 's' : 'b');
-	return reading_set(reading, &at->name, option, word);
+	return list_has("true,1", env_get(&element->attributes, attribute) ?: "");
 }
 
 /* XML's numbers are doubles, such as 4.0 and 8E8. An exclusive bound moves in by one. */
 static int
-bound_parse(struct reading *reading, const struct element *at, int inward, double *number)
+bound_parse(const struct phrase *p, const struct item *bound, int inward, double *number)
 {
-	const char *word = element_word(at, reading->pool);
+	const char *word = word_of(p->pool, bound);
 	char *end;
 
 	*number = strtod(word, &end);
 	if (end == word || *end != '\0' || !(*number >= 0 && *number < 1e18))
-		return reading_error(reading, &at->name, "'%s' is not an amount", word);
-	if (flagged(at, "exclusiveBound"))
+		return error_set(p->e, "'%s' is not an amount", word);
+	if (flagged(bound, "exclusivebound"))
 		*number = inward > 0 ? floor(*number) + 1 : ceil(*number) - 1;
 	*number = inward < 0 ? floor(*number) : ceil(*number);
 	return 0;
@@ -86,268 +35,239 @@ bound_parse(struct reading *reading, const struct element *at, int inward, doubl
 
 /* Takes the exact value; else the least that is allowed, or for a time the most. */
 static int
-range_parse(struct reading *reading, const struct element *at, bool most, double *number)
+range_parse(const struct phrase *p, double *number)
 {
-	const struct element *range = child_named(at, "Range");
-	const struct element *exact = child_named(at, "Exact");
-	const struct element *lower = child_named(at, "LowerBoundedRange");
-	const struct element *upper = child_named(at, "UpperBoundedRange");
+	const struct item *range = item_find(p->item, "Range"),
+			  *exact = item_find(p->item, "Exact");
+	const struct item *lower =
+		item_find(p->item, "LowerBoundedRange") ?: item_find(range, "LowerBound");
+	const struct item *upper =
+		item_find(p->item, "UpperBoundedRange") ?: item_find(range, "UpperBound");
 
-	lower = lower != NULL ? lower : child_named(range, "LowerBound");
-	upper = upper != NULL ? upper : child_named(range, "UpperBound");
 	if (exact != NULL || (lower == NULL && upper == NULL))
-		return bound_parse(reading, exact != NULL ? exact : at, 0, number);
+		return bound_parse(p, exact ?: p->item, 0, number);
 	*number = 0;
-	if (lower != NULL && bound_parse(reading, lower, 1, number) == -1)
+	if (lower != NULL && bound_parse(p, lower, 1, number) == -1)
 		return -1;
-	return upper != NULL && (most || *number == 0) ? bound_parse(reading, upper, -1, number)
-						       : 0;
+	if (upper != NULL && (*number == 0 || list_has("time,cpu", p->option)))
+		return bound_parse(p, upper, -1, number);
+	return 0;
 }
 
 static int
-read_range(struct reading *reading, const struct element *at, const char *option)
+as_range(struct phrase *p)
 {
-	const char *unit = strstr(option, "mem") ? "b" : same(option, "time") ? "s" : "";
 	double number;
 
-	if (range_parse(reading, at, list_has("time,cpu", option), &number) == -1)
+	if (range_parse(p, &number) == -1)
 		return -1;
-	if (number <= 0 && child_named(at, "LowerBoundedRange") != NULL)
+	if (number <= 0 && item_find(p->item, "LowerBoundedRange") != NULL)
 		return 0;
-	if (same(option, "cpu"))
-		return reading_limit(
-			reading, &at->name, option, pool_printf(reading->pool, "%.0f", number), 1);
-	if (!same(option, "total"))
-		return reading_set(reading, &at->name, option,
-			pool_printf(reading->pool, "%.0f%s", number, unit));
-	if (number < 1 || number > AMOUNT_MAX)
-		return reading_error(
-			reading, &at->name, "%.0f is not from 1 to %d", number, AMOUNT_MAX);
-	reading->total_cpus = number;
-	return 0;
-}
-
-static const char *
-mount_point(struct reading *reading, const struct element *at, const char *name)
-{
-	while (at->parent != NULL && !same(at->name.text, "JobDescription"))
-		at = at->parent;
-	if ((at = child_named(at, "Resources")) != NULL)
-		for (const struct element *system = at->first; system != NULL;
-			system = system->next) {
-			const char *its = element_attribute(system, "name");
-			const struct element *mount = child_named(system, "MountPoint");
-
-			if (mount != NULL && its != NULL && same(its, name))
-				return element_word(mount, reading->pool);
-		}
-	if (same(name, "HOME"))
-		return context_person(reading->pool).home;
-	return same(name, "ROOT") ? "" : same(name, "TMP") ? "/tmp" : NULL;
-}
-
-/* Its text, under the file system that it names. NULL after an error. */
-static const char *
-mounted(struct reading *reading, const struct element *at, const char *text)
-{
-	const char *name = element_attribute(at, "filesystemName"), *mount;
-
-	if (name == NULL)
-		return text;
-	if ((mount = mount_point(reading, at, name)) != NULL)
-		return *text == '\0' && *mount != '\0'
-			? mount
-			: pool_printf(reading->pool, "%s/%s", mount, text);
-	(void)reading_error(reading, &at->name, "the FileSystem %s has no MountPoint", name);
-	return NULL;
+	p->value = pool_printf(p->pool, "%.0f", number);
+	if (same(p->option, "cpu"))
+		return as_limit(p);
+	if (same(p->option, "total"))
+		return as_total_cpus(p);
+	if (same(p->option, "time"))
+		return as_seconds(p);
+	return strstr(p->option, "mem") != NULL ? as_bytes(p) : as_option(p);
 }
 
 static int
-read_path(struct reading *reading, const struct element *at, const char *option)
+as_variable(struct phrase *p)
 {
-	const char *path = mounted(reading, at, element_word(at, reading->pool));
+	const char *name = env_get(&p->item->attributes, "name");
 
-	if (path == NULL || *path == '\0')
-		return path == NULL ? -1 : 0;
-	if (option != NULL)
-		return reading_path(reading, &at->name, option, path);
-	if (reading->executable != NULL && !same(reading->executable, path))
-		return reading_error(reading, &at->name, "the file has already named a program");
-	reading->executable = path;
-	return 0;
-}
-
-/* Blanks count here, since one Argument is one word. */
-static int
-read_text_as_is(struct reading *reading, const struct element *at, const char *option)
-{
-	const char *text = mounted(reading, at, at->text), *name = element_attribute(at, "name");
-
-	if (text == NULL)
-		return -1;
-	if (option == NULL) {
-		words_add(&reading->arguments, reading->pool, text);
-		return 0;
-	}
 	if (empty(name))
-		return reading_error(reading, &at->name, "it needs the attribute 'name'");
-	return reading_set(
-		reading, &at->name, option, pool_printf(reading->pool, "%s=%s", name, text));
+		return error_set(p->e, "it needs the attribute 'name'");
+	return phrase_setf(p, "env", "%s=%s", name, p->value);
 }
 
 static int
-read_limit(struct reading *reading, const struct element *at, const char *resource)
-{
-	return reading_limit(reading, &at->name, resource, element_word(at, reading->pool), 1);
-}
-
-static int
-read_identity(struct reading *reading, const struct element *at, const char *why)
-{
-	const char *name = element_word(at, reading->pool);
-	const struct group *group;
-	uint32_t uid;
-	bool own;
-
-	if (same(at->name.text, "UserName"))
-		own = user_parse(name, &uid, reading->e) == 0 && uid == getuid();
-	else
-		own = (group = getgrnam(name)) != NULL && group->gr_gid == getgid();
-	return own || *name == '\0' ? 0 : reading_unmet(reading, &at->name, why);
-}
-
-static int
-read_platform(struct reading *reading, const struct element *at, const char *which)
-{
-	return reading_platform(reading, &at->name, which, element_word(at, reading->pool));
-}
-
-static int
-read_hosts(struct reading *reading, const struct element *at, const char *unused)
+as_candidates(struct phrase *p)
 {
 	struct words hosts = { 0 };
 
-	(void)unused;
-	for (const struct element *host = at->first; host != NULL; host = host->next)
-		words_add(&hosts, reading->pool, element_word(host, reading->pool));
-	return reading_hosts(reading, &at->name, &hosts);
+	for (size_t i = 0; i < p->item->count; i++)
+		words_add(&hosts, p->pool, word_of(p->pool, p->item->entries[i].value));
+	p->value = words_join(p->pool, &hosts, ',');
+	return as_hosts(p);
 }
 
 static int
-read_staging(struct reading *reading, const struct element *at, const char *why)
+as_staging(struct phrase *p)
 {
-	const struct element *deletion = child_named(at, "DeleteOnTermination");
+	const struct item *deletion = item_find(p->item, "DeleteOnTermination");
 
-	if (child_named(at, "Source") == NULL && child_named(at, "Target") == NULL &&
-		(deletion == NULL || !list_has("true,1", element_word(deletion, reading->pool))))
+	if (item_find(p->item, "Source") == NULL && item_find(p->item, "Target") == NULL &&
+		(deletion == NULL || !list_has("true,1", word_of(p->pool, deletion))))
 		return 0;
-	return reading_unmet(reading, &at->name, why);
+	return as_unmet(p);
 }
 
 static int
-read_spmd(struct reading *reading, const struct element *at, const char *option)
+as_spmd(struct phrase *p)
 {
-	if (read_children(reading, at, NULL) == -1)
-		return -1;
-	reading->process_per_cpu = true;
-	return description_given(reading->job, option)
-		? 0
-		: reading_set(reading, &at->name, option, "multi");
+	p->file->process_per_cpu = true;
+	return description_given(p->job, "spmd") ? 0 : phrase_set(p, "spmd", "multi");
 }
 
-/* The first rule to match applies. A NULL list of parents matches any. */
-static const struct rule rules[] = {
-	{ NULL, "Description,JobAnnotation,ApplicationName,ApplicationVersion", read_remark, NULL },
-	{ "FileSystem", "MountPoint,FileSystemType", read_remark, NULL },
-	{ "JobDefinition", "JobDescription", read_children, NULL },
-	{ "JobDefinition", "Sweep", read_unmet, "creel runs no sweeps, but --array is close" },
-	{ "JobDescription", "JobIdentification,Application,Resources", read_children, NULL },
-	{ "JobDescription", "DataStaging", read_staging, "creel stages no files" },
-	{ "JobIdentification", "JobName", read_word, "name" },
-	{ "JobIdentification", "JobProject", read_word, "project" },
+#define APPLICATIONS "POSIXApplication,HPCProfileApplication,SPMDApplication"
 
-	{ "Application", "POSIXApplication,HPCProfileApplication", read_children, NULL },
-	{ "Application", "SPMDApplication", read_spmd, "spmd" },
-	{ APPLICATIONS, "Executable", read_path, NULL },
-	{ APPLICATIONS, "Argument", read_text_as_is, NULL },
-	{ APPLICATIONS, "Environment", read_text_as_is, "env" },
-	{ APPLICATIONS, "Input", read_path, "input" },
-	{ APPLICATIONS, "Output", read_path, "output" },
-	{ APPLICATIONS, "Error", read_path, "error" },
-	{ APPLICATIONS, "WorkingDirectory", read_path, "chdir" },
-	{ APPLICATIONS, "UserName,GroupName", read_identity, "a job runs as whoever submits it" },
-	{ APPLICATIONS, "WallTimeLimit", read_word, "time" },
-	{ APPLICATIONS, "MemoryLimit", read_word, "mem" },
-	{ APPLICATIONS, "CPUTimeLimit", read_limit, "cpu" },
-	{ APPLICATIONS, "FileSizeLimit", read_limit, "fsize" },
-	{ APPLICATIONS, "CoreDumpLimit", read_limit, "core" },
-	{ APPLICATIONS, "DataSegmentLimit", read_limit, "data" },
-	{ APPLICATIONS, "LockedMemoryLimit", read_limit, "memlock" },
-	{ APPLICATIONS, "StackSizeLimit", read_limit, "stack" },
-	{ APPLICATIONS, "VirtualMemoryLimit", read_limit, "as" },
-	{ APPLICATIONS, "OpenDescriptorsLimit", read_limit, "nofile" },
-	{ APPLICATIONS, "ProcessCountLimit", read_limit, "nproc" },
-	{ "SPMDApplication", "NumberOfProcesses", read_word, "processes" },
-	{ "SPMDApplication", "ProcessesPerHost", read_word, "per-machine" },
-	{ "SPMDApplication", "ThreadsPerProcess", read_word, "threads" },
-	{ "SPMDApplication", "SPMDVariation", read_word, "spmd" },
+/* The children of these are read, each by the first rule that fits it. */
+static const char containers[] =
+	"JobDescription,JobIdentification,Application,Resources,FileSystem,OperatingSystem,"
+	"OperatingSystemType,CPUArchitecture," APPLICATIONS;
 
-	{ "Resources", "FileSystem,OperatingSystem,CPUArchitecture", read_children, NULL },
-	{ "OperatingSystem", "OperatingSystemType", read_children, NULL },
-	{ "OperatingSystemType", "OperatingSystemName", read_platform, "system" },
-	{ "CPUArchitecture", "CPUArchitectureName", read_platform, "architecture" },
-	{ "Resources", "CandidateHosts,CandidateHost", read_hosts, NULL },
-	{ "Resources", "ExclusiveExecution", read_word, "exclusive" },
-	{ "Resources", "IndividualCPUCount", read_range, "cores" },
-	{ "Resources", "IndividualPhysicalMemory", read_range, "mem" },
-	{ "Resources", "IndividualCPUTime", read_range, "cpu" },
-	{ "Resources", "TotalResourceCount", read_range, "nodes" },
-	{ "Resources", "TotalCPUCount", read_range, "total" },
-	{ "Resources", "TotalPhysicalMemory", read_range, "total-mem" },
-	{ "Resources", "WallclockTime", read_range, "time" },
-	{ "Resources", "GPUCountPerNode", read_range, "gpus" },
+static const struct rule {
+	const char *parents; /* NULL for any */
+	struct meaning meaning;
+} rules[] = {
+	{ NULL,
+		{ "Description,JobAnnotation,ApplicationName,ApplicationVersion", as_nothing,
+			NULL } },
+	{ "JobDefinition", { "JobDescription", as_nothing, NULL } },
+	{ "JobDefinition", { "Sweep", as_unmet, "creel runs no sweeps, but --array is close" } },
+	{ "JobDescription", { "JobIdentification,Application,Resources", as_nothing, NULL } },
+	{ "JobDescription", { "DataStaging", as_staging, "creel stages no files" } },
+	{ "JobIdentification", { "JobName", as_option, "name" } },
+	{ "JobIdentification", { "JobProject", as_option, "project" } },
+
+	{ "Application", { "POSIXApplication,HPCProfileApplication", as_nothing, NULL } },
+	{ "Application", { "SPMDApplication", as_spmd, NULL } },
+	{ APPLICATIONS, { "Executable", as_executable, NULL } },
+	{ APPLICATIONS, { "Argument", as_arguments, NULL } },
+	{ APPLICATIONS, { "Environment", as_variable, NULL } },
+	{ APPLICATIONS, { "Input", as_path, "input" } },
+	{ APPLICATIONS, { "Output", as_path, "output" } },
+	{ APPLICATIONS, { "Error", as_path, "error" } },
+	{ APPLICATIONS, { "WorkingDirectory", as_path, "chdir" } },
+	{ APPLICATIONS, { "UserName", as_user, "a job runs as whoever submits it" } },
+	{ APPLICATIONS, { "GroupName", as_group, "a job runs as whoever submits it" } },
+	{ APPLICATIONS, { "WallTimeLimit", as_seconds, "time" } },
+	{ APPLICATIONS, { "MemoryLimit", as_bytes, "mem" } },
+	{ APPLICATIONS, { "CPUTimeLimit", as_limit, "cpu" } },
+	{ APPLICATIONS, { "FileSizeLimit", as_limit, "fsize" } },
+	{ APPLICATIONS, { "CoreDumpLimit", as_limit, "core" } },
+	{ APPLICATIONS, { "DataSegmentLimit", as_limit, "data" } },
+	{ APPLICATIONS, { "LockedMemoryLimit", as_limit, "memlock" } },
+	{ APPLICATIONS, { "StackSizeLimit", as_limit, "stack" } },
+	{ APPLICATIONS, { "VirtualMemoryLimit", as_limit, "as" } },
+	{ APPLICATIONS, { "OpenDescriptorsLimit", as_limit, "nofile" } },
+	{ APPLICATIONS, { "ProcessCountLimit", as_limit, "nproc" } },
+	{ "SPMDApplication", { "NumberOfProcesses", as_option, "processes" } },
+	{ "SPMDApplication", { "ProcessesPerHost", as_per_host, NULL } },
+	{ "SPMDApplication", { "ThreadsPerProcess", as_option, "threads" } },
+	{ "SPMDApplication", { "SPMDVariation", as_option, "spmd" } },
+
+	{ "Resources", { "FileSystem,OperatingSystem,CPUArchitecture", as_nothing, NULL } },
+	{ "FileSystem", { "MountPoint,FileSystemType", as_nothing, NULL } },
+	{ "OperatingSystem", { "OperatingSystemType", as_nothing, NULL } },
+	{ "OperatingSystemType", { "OperatingSystemName", as_system, NULL } },
+	{ "CPUArchitecture", { "CPUArchitectureName", as_architecture, NULL } },
+	{ "Resources", { "CandidateHosts,CandidateHost", as_candidates, NULL } },
+	{ "Resources", { "ExclusiveExecution", as_option, "exclusive" } },
+	{ "Resources", { "IndividualCPUCount", as_range, "cores" } },
+	{ "Resources", { "IndividualPhysicalMemory", as_range, "mem" } },
+	{ "Resources", { "IndividualCPUTime", as_range, "cpu" } },
+	{ "Resources", { "TotalResourceCount", as_range, "nodes" } },
+	{ "Resources", { "TotalCPUCount", as_range, "total" } },
+	{ "Resources", { "TotalPhysicalMemory", as_range, "total-mem" } },
+	{ "Resources", { "WallclockTime", as_range, "time" } },
+	{ "Resources", { "GPUCountPerNode", as_range, "gpus" } },
+	{ NULL, { NULL, as_unmet, "creel cannot honour this element" } },
 };
 
-static int
-element_read(struct reading *reading, const struct element *at)
+static const struct meaning *
+meaning_under(const char *parent, const char *name)
 {
-	for (const struct rule *rule = rules; rule < rules + COUNT(rules); rule++)
-		if ((rule->parents == NULL || list_has(rule->parents, at->parent->name.text)) &&
-			list_has(rule->names, at->name.text))
-			return rule->read(reading, at, rule->argument);
-	return reading_unmet(reading, &at->name, "creel cannot honour this element");
+	const struct rule *rule = rules;
+
+	while (rule->meaning.names != NULL &&
+		!(list_has(rule->parents ?: parent, parent) && list_has(rule->meaning.names, name)))
+		rule++;
+	return &rule->meaning;
+}
+
+static const char *
+mount_point(const struct jobfile *file, const char *name)
+{
+	const struct item *all = item_find(item_find(file->top, "JobDescription"), "Resources");
+
+	for (size_t i = 0; all != NULL && i < all->count; i++) {
+		const struct item *system = all->entries[i].value,
+				  *mount = item_find(system, "MountPoint");
+
+		if (mount != NULL && same(env_get(&system->attributes, "name") ?: "", name))
+			return word_of(file->pool, mount);
+	}
+	if (same(name, "HOME"))
+		return context_submitter(file->pool).home;
+	return same(name, "ROOT") ? "" : same(name, "TMP") ? "/tmp" : NULL;
+}
+
+/* The element's text, under the file system that it names. */
+static int
+read_value(struct phrase *p, bool verbatim)
+{
+	const char *system = env_get(&p->item->attributes, "filesystemname"), *mount;
+
+	p->value = verbatim ? p->item->text : word_of(p->pool, p->item);
+	if (system != NULL && (mount = mount_point(p->file, system)) == NULL)
+		return error_set(
+			p->e, "%s: the FileSystem %s has no MountPoint", p->origin, system);
+	if (system != NULL)
+		p->value = empty(p->value) && !empty(mount)
+			? mount
+			: pool_printf(p->pool, "%s/%s", mount, p->value);
+	words_add(&p->words, p->pool, p->value);
+	return 0;
 }
 
 static int
-read_children(struct reading *reading, const struct element *at, const char *unused)
+read_children(struct jobfile *file, struct entry parent)
 {
-	(void)unused;
-	for (const struct element *child = at->first; child != NULL; child = child->next)
-		if (element_read(reading, child) == -1)
+	for (size_t i = 0; i < parent.value->count; i++) {
+		struct entry child = parent.value->entries[i];
+		struct phrase p = jobfile_phrase(file, child);
+		const struct meaning *meaning = meaning_under(parent.key->text, p.name);
+		bool verbatim = list_has("Argument,Environment", p.name),
+		     unmet = meaning->translate == as_unmet;
+
+		file->process_per_cpu |= flagged(p.item, "actualtotalcpucount");
+		file->thread_per_cpu |= flagged(p.item, "actualindividualcpucount");
+		if (!unmet &&
+			(read_value(&p, verbatim) == -1 ||
+				(list_has(containers, p.name) && read_children(file, child) == -1)))
 			return -1;
+		/* Programs that write JSDL leave the elements that they do not use empty. */
+		if ((unmet || verbatim || !empty(p.value) || p.item->count > 0) &&
+			phrase_translate(p, meaning) == -1)
+			return -1;
+	}
 	return 0;
 }
 
 int
-jsdl_read(struct reading *reading, const struct buf *text)
+jsdl_read(struct jobfile *file, const struct buf *text)
 {
-	const struct element *top =
-		xml_parse(reading->pool, reading->file, text, JOBFILE_DEPTH_MAX, reading->e);
-	const struct element *application, *name;
+	const struct item *document = xml_parse(file->pool, file->name, text, file->e), *name;
+	const char *origin;
 
-	if (top == NULL)
+	if (document == NULL)
 		return -1;
-	if (!same(top->name.text, "JobDefinition"))
-		return reading_error(
-			reading, &top->name, "not JSDL, which starts with JobDefinition");
-	if (read_children(reading, top, NULL) == -1)
+	origin = jobfile_phrase(file, *document->entries).origin;
+	if ((file->top = item_find(document, "JobDefinition")) == NULL)
+		return error_set(file->e, "%s: not JSDL, which starts with JobDefinition", origin);
+	if (read_children(file, *document->entries) == -1)
 		return -1;
-	if (reading->executable != NULL)
+	if (file->executable != NULL)
 		return 0;
-	application = child_named(child_named(top, "JobDescription"), "Application");
-	if ((name = child_named(application, "ApplicationName")) == NULL)
-		return reading_error(reading, &top->name, "it has no Executable");
-	return reading_error(reading, &name->name,
+	name = item_find(item_find(item_find(file->top, "JobDescription"), "Application"),
+		"ApplicationName");
+	if (name == NULL)
+		return error_set(file->e, "%s: it has no Executable", origin);
+	return item_error(name, file->e,
 		"creel has no table of applications to look up '%s' in: give an Executable",
-		element_word(name, reading->pool));
+		word_of(file->pool, name));
 }

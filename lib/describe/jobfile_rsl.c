@@ -1,272 +1,195 @@
 /* The attributes of GRAM's RSL, and the commonest of ARC's xRSL. */
-#include <inttypes.h>
-
+#include "base/env.h"
 #include "base/units.h"
 #include "describe/context.h"
-#include "describe/jobfile_reading.h"
-#include "describe/rsl.h"
-
-/* Those from SEVERAL on take any number of values. */
-enum way {
-	WORD,
-	PATH,
-	MINUTES,
-	CPU_MINUTES,
-	MEGABYTES,
-	JOB_TYPE,
-	EXECUTABLE,
-	JOIN,
-	MAIL,
-	SEVERAL,
-	ARGUMENTS = SEVERAL,
-	ENVIRONMENT,
-	LIBRARIES,
-	MOOT,
-	UNMET
-};
-
-static const struct attribute {
-	const char *name;
-	enum way way;
-	const char *option;    /* or the event to mail, or the reason */
-	const char *yields_to; /* another attribute that, if given, says it better */
-} attributes[] = {
-	{ "executable", EXECUTABLE, NULL, NULL },
-	{ "arguments", ARGUMENTS, NULL, NULL },
-	{ "environment", ENVIRONMENT, NULL, NULL },
-	{ "library_path", LIBRARIES, NULL, NULL },
-	{ "directory", PATH, "chdir", NULL },
-	{ "stdin", PATH, "input", NULL },
-	{ "stdout", PATH, "output", NULL },
-	{ "stderr", PATH, "error", NULL },
-	{ "join", JOIN, NULL, NULL },
-	{ "count", WORD, "processes", NULL },
-	{ "hostCount", WORD, "nodes", NULL },
-	{ "countPerNode", WORD, "per-machine", NULL },
-	{ "jobType", JOB_TYPE, "spmd", NULL },
-	{ "maxWallTime", MINUTES, "time", NULL },
-	{ "wallTime", MINUTES, "time", NULL },
-	{ "maxTime", MINUTES, "time", "maxWallTime" },
-	{ "maxCpuTime", CPU_MINUTES, "cpu", NULL },
-	{ "cpuTime", CPU_MINUTES, "cpu", NULL },
-	{ "maxMemory", MEGABYTES, NULL, NULL },
-	{ "memory", MEGABYTES, NULL, NULL },
-	{ "minMemory", MEGABYTES, NULL, "maxMemory" },
-	{ "queue", WORD, "queue", NULL },
-	{ "project", WORD, "project", NULL },
-	{ "name", WORD, "name", NULL },
-	{ "jobName", WORD, "name", NULL },
-	{ "dryRun", WORD, "dry-run", NULL },
-	{ "email_address", WORD, "mail-to", NULL },
-	{ "email_on_abort", MAIL, "abort", NULL },
-	{ "email_on_execution", MAIL, "begin", NULL },
-	{ "email_on_termination", MAIL, "end", NULL },
-	{ "gmlog", MOOT, "creel-log shows what happened to a job", NULL },
-	{ "two_phase", MOOT, "--key makes a submission safe to repeat", NULL },
-	{ "save_state", MOOT, "a job's state is always saved", NULL },
-	{ "proxy_timeout", MOOT, "there is no proxy", NULL },
-	{ "file_stage_in", UNMET, "creel stages no files", NULL },
-	{ "file_stage_in_shared", UNMET, "creel stages no files", NULL },
-	{ "file_stage_out", UNMET, "creel stages no files", NULL },
-	{ "inputFiles", UNMET, "creel stages no files", NULL },
-	{ "outputFiles", UNMET, "creel stages no files", NULL },
-	{ "file_clean_up", UNMET, "creel removes only a job's TMPDIR", NULL },
-	{ "scratch_dir", UNMET, "a job's scratch directory is its TMPDIR", NULL },
-};
-
-struct rsl {
-	struct reading *reading;
-	const struct item *relations;
-	struct words mail;
-};
+#include "describe/jobfile.h"
 
 /* The first value of an attribute, or NULL. */
 static const char *
-rsl_find(const struct rsl *rsl, const char *name)
+value_of(const struct jobfile *file, const char *name)
 {
-	for (size_t i = 0; name != NULL && i < rsl->relations->count; i++) {
-		const struct entry *entry = &rsl->relations->entries[i];
+	for (size_t i = 0; i < file->top->count; i++) {
+		const struct entry *entry = &file->top->entries[i];
 
-		if (names_alike(entry->key->text, name) && entry->value->count > 0)
+		if (list_has_alike(name, entry->key->text) && entry->value->count > 0)
 			return entry->value->entries->value->text;
 	}
 	return NULL;
 }
 
 static int
-read_time(struct reading *reading, const struct attribute *attribute, const struct item *name,
-	const char *text)
+as_environment(struct phrase *p)
 {
+	for (size_t i = 0; i < p->item->count; i++) {
+		const char *pair = rsl_pair(p->pool, p->item->entries[i].value);
+
+		if (pair == NULL)
+			return error_set(p->e, "each entry is a pair: (NAME value)");
+		words_add(&p->words, p->pool, pair);
+	}
+	return as_each(p);
+}
+
+static int
+as_library_path(struct phrase *p)
+{
+	return phrase_setf(p, "env", "LD_LIBRARY_PATH=%s", words_join(p->pool, &p->words, ':'));
+}
+
+static int
+as_job_type(struct phrase *p)
+{
+	static const char *const types[] = { "single", "multiple", "mpi" };
+
+	return choice_parse("type", p->value, types, COUNT(types), p->e) == -1 ? -1 : as_option(p);
+}
+
+static int
+as_max_time(struct phrase *p)
+{
+	return value_of(p->file, "maxWallTime") != NULL ? 0 : as_minutes(p);
+}
+
+static int
+as_cpu_minutes(struct phrase *p)
+{
+	const char *unit = made_of(p->value, DIGITS ".") ? "m" : "";
 	usec_t span;
 
-	if (text[strspn(text, "0123456789")] == '\0')
-		text = pool_printf(reading->pool, "%sm", text);
-	if (attribute->way == MINUTES)
-		return reading_set(reading, name, attribute->option, text);
-	if (duration_parse(text, &span, reading->e) == -1)
-		return reading_blame(reading, name);
-	return reading_limit(reading, name, attribute->option,
-		pool_printf(reading->pool, "%" PRId64, howmany(span, SECOND)), 1);
+	if (duration_parse(pool_printf(p->pool, "%s%s", p->value, unit), &span, p->e) == -1)
+		return -1;
+	p->value = pool_printf(p->pool, "%jd", (intmax_t)howmany(span, SECOND));
+	return as_limit(p);
 }
 
 /* Memory is for each process, and a single job has one however many CPUs it counts. */
 static int
-read_memory(const struct rsl *rsl, const struct item *name, const char *text)
+as_memory(struct phrase *p)
 {
-	const char *type = rsl_find(rsl, "jobType");
-	int64_t megabytes;
+	bool single = list_has_alike("single", value_of(p->file, "jobType") ?: "");
 
-	if (number_parse(text, 0, INT32_MAX, &megabytes, rsl->reading->e) == -1)
-		return reading_blame(rsl->reading, name);
-	return reading_set(rsl->reading, name,
-		type != NULL && names_alike(type, "single") ? "mem" : "mem-per-core",
-		pool_printf(rsl->reading->pool, "%" PRId64 "mb", megabytes));
+	p->option = single ? "mem" : "mem-per-core";
+	return as_megabytes(p);
 }
 
 static int
-read_switch(struct rsl *rsl, const struct attribute *attribute, const struct item *name,
-	const char *text)
+as_min_memory(struct phrase *p)
 {
-	const char *output = rsl_find(rsl, "stdout"), *error = rsl_find(rsl, "stderr");
-	bool on;
+	return value_of(p->file, "maxMemory") != NULL ? 0 : as_memory(p);
+}
 
-	if (bool_parse(text, &on, rsl->reading->e) == -1)
-		return reading_blame(rsl->reading, name);
-	if (on && attribute->way == MAIL)
-		words_add(&rsl->mail, rsl->reading->pool, attribute->option);
-	else if (on && error != NULL && (output == NULL || !same(output, error)))
-		return reading_error(rsl->reading, name, "it contradicts a stderr of its own");
+/* Without a stderr, creel joins the streams anyway. */
+static int
+as_join(struct phrase *p)
+{
+	const char *output = value_of(p->file, "stdout"), *error = value_of(p->file, "stderr");
+	bool joined;
+
+	if (bool_parse(p->value, &joined, p->e) == -1)
+		return -1;
+	if (joined && error != NULL && (output == NULL || !same(output, error)))
+		return error_set(p->e, "it contradicts a stderr of its own");
 	return 0;
 }
 
 static int
-read_single(struct rsl *rsl, const struct attribute *attribute, const struct item *name,
-	const char *text)
+as_mail_event(struct phrase *p)
 {
-	static const char *const types[] = { "single", "multiple", "mpi" };
-	struct reading *reading = rsl->reading;
+	bool wanted;
 
-	switch (attribute->way) {
-	case PATH:
-		return reading_path(reading, name, attribute->option, text);
-	case MINUTES:
-	case CPU_MINUTES:
-		return read_time(reading, attribute, name, text);
-	case MEGABYTES:
-		return read_memory(rsl, name, text);
-	case JOIN:
-	case MAIL:
-		return read_switch(rsl, attribute, name, text);
-	case EXECUTABLE:
-		if (reading->executable != NULL)
-			return reading_error(reading, name, "the file has already named a program");
-		if (strstr(text, "://") != NULL)
-			return reading_error(
-				reading, name, "it is a URL, and creel stages no files");
-		reading->executable = text;
-		return 0;
-	case JOB_TYPE:
-		if (choice_parse("type", text, types, COUNT(types), reading->e) == -1)
-			return reading_blame(reading, name);
-		break;
-	default:
-		reading->full_hosts |= same(attribute->option, "per-machine");
-	}
-	return reading_set(reading, name, attribute->option, text);
-}
-
-static int
-read_environment(struct reading *reading, const struct item *name, const struct item *values)
-{
-	for (size_t i = 0; i < values->count; i++) {
-		const struct item *pair = values->entries[i].value;
-
-		if (!rsl_is_pair(pair))
-			return reading_error(reading, name, "each entry is a pair: (NAME value)");
-		if (reading_set(reading, name, "env",
-			    pool_printf(reading->pool, "%s=%s", pair->entries[0].value->text,
-				    pair->entries[1].value->text)) == -1)
-			return -1;
-	}
+	if (bool_parse(p->value, &wanted, p->e) == -1)
+		return -1;
+	if (wanted)
+		words_add(&p->file->mail, p->pool, p->option);
 	return 0;
 }
 
 static int
-read_several(struct reading *reading, const struct attribute *attribute, const struct item *name,
-	const struct item *values)
+as_moot(struct phrase *p)
 {
-	struct words paths = { 0 };
-
-	switch (attribute->way) {
-	case ARGUMENTS:
-		return item_words(
-			values, name->text, &reading->arguments, reading->pool, reading->e);
-	case ENVIRONMENT:
-		return read_environment(reading, name, values);
-	case LIBRARIES:
-		if (item_words(values, name->text, &paths, reading->pool, reading->e) == -1)
-			return -1;
-		return reading_set(reading, name, "env",
-			pool_printf(reading->pool, "LD_LIBRARY_PATH=%s",
-				words_join(reading->pool, &paths, ':')));
-	case MOOT:
-		words_add(&reading->job->warnings, reading->pool,
-			pool_printf(reading->pool, "%s has no effect: %s", attribute->name,
-				attribute->option));
-		return 0;
-	default:
-		return reading_unmet(reading, name, attribute->option);
-	}
+	description_warn(p->job, "%s has no effect: %s", p->name, p->option);
+	return 0;
 }
 
-static int
-relation_read(struct rsl *rsl, const struct item *name, const struct item *values)
-{
-	const struct attribute *attribute = attributes, *end = attributes + COUNT(attributes);
+static const struct meaning attributes[] = {
+	{ "executable", as_executable, NULL },
+	{ "arguments", as_arguments, NULL },
+	{ "environment", as_environment, "env" },
+	{ "library_path", as_library_path, NULL },
+	{ "directory", as_path, "chdir" },
+	{ "stdin", as_path, "input" },
+	{ "stdout", as_path, "output" },
+	{ "stderr", as_path, "error" },
+	{ "join", as_join, NULL },
+	{ "count", as_option, "processes" },
+	{ "hostCount", as_option, "nodes" },
+	{ "countPerNode", as_per_host, NULL },
+	{ "jobType", as_job_type, "spmd" },
+	{ "maxWallTime,wallTime", as_minutes, "time" },
+	{ "maxTime", as_max_time, "time" },
+	{ "maxCpuTime,cpuTime", as_cpu_minutes, "cpu" },
+	{ "maxMemory,memory", as_memory, NULL },
+	{ "minMemory", as_min_memory, NULL },
+	{ "queue", as_option, "queue" },
+	{ "project", as_option, "project" },
+	{ "name,jobName", as_option, "name" },
+	{ "dryRun", as_option, "dry-run" },
+	{ "email_address", as_option, "mail-to" },
+	{ "email_on_abort", as_mail_event, "abort" },
+	{ "email_on_execution", as_mail_event, "begin" },
+	{ "email_on_termination", as_mail_event, "end" },
+	{ "gmlog", as_moot, "creel-log shows what happened to a job" },
+	{ "two_phase", as_moot, "--key makes a submission safe to repeat" },
+	{ "save_state", as_moot, "a job's state is always saved" },
+	{ "proxy_timeout", as_moot, "there is no proxy" },
+	{ "file_stage_in,file_stage_in_shared,file_stage_out", as_unmet, "creel stages no files" },
+	{ "inputFiles,outputFiles", as_unmet, "creel stages no files" },
+	{ "file_clean_up", as_unmet, "creel removes only a job's TMPDIR" },
+	{ "scratch_dir", as_unmet, "a job's scratch directory is its TMPDIR" },
+	{ NULL, as_unmet, "creel does not know this attribute" },
+};
 
-	while (attribute < end && !names_alike(name->text, attribute->name))
-		attribute++;
-	if (attribute == end)
-		return reading_unmet(rsl->reading, name, "creel does not know this attribute");
-	if (attribute->way >= SEVERAL)
-		return read_several(rsl->reading, attribute, name, values);
-	if (values->count != 1 || values->entries->value->kind != ITEM_TEXT)
-		return reading_error(
-			rsl->reading, name, "it takes one value: quote one with blanks");
-	if (rsl_find(rsl, attribute->yields_to) != NULL)
-		return 0;
-	return read_single(rsl, attribute, name, values->entries->value->text);
+static int
+read_relation(struct jobfile *file, struct entry entry)
+{
+	struct phrase p = jobfile_phrase(file, entry);
+	const struct meaning *meaning = meaning_alike(attributes, p.name);
+	translator *way = meaning->translate;
+
+	if (way == as_arguments || way == as_library_path) {
+		if (item_words(p.item, p.name, &p.words, p.pool, p.e) == -1)
+			return -1;
+	} else if (way != as_environment && way != as_moot && way != as_unmet) {
+		if (p.item->count != 1 || p.item->entries->value->kind != ITEM_TEXT)
+			return error_set(
+				p.e, "%s: it takes one value: quote one with blanks", p.origin);
+		p.value = p.item->entries->value->text;
+	}
+	return phrase_translate(p, meaning);
 }
 
 int
-rsl_read(struct reading *reading, const struct buf *text)
+rsl_read(struct jobfile *file, const struct buf *text)
 {
-	struct person_details person = context_person(reading->pool);
-	const char *const predefined[] = { "HOME", person.home, "LOGNAME", person.name };
-	struct description *job = reading->job;
-	struct rsl rsl = { .reading = reading };
+	struct submitter submitter = context_submitter(file->pool);
+	struct description *job = file->job;
 	struct words variables = { 0 };
 
-	for (size_t i = 0; i < COUNT(predefined); i++)
-		words_add(&variables, reading->pool, predefined[i]);
-	rsl.relations = rsl_parse(reading->pool, reading->file, text, variables, reading->e);
-	if (rsl.relations == NULL)
+	env_default(&variables, file->pool, "HOME", submitter.home);
+	env_default(&variables, file->pool, "LOGNAME", submitter.name);
+	if ((file->top = rsl_parse(file->pool, file->name, text, variables, file->e)) == NULL)
 		return -1;
-	for (size_t i = 0; i < rsl.relations->count; i++)
-		if (relation_read(&rsl, rsl.relations->entries[i].key,
-			    rsl.relations->entries[i].value) == -1)
+	for (size_t i = 0; i < file->top->count; i++)
+		if (read_relation(file, file->top->entries[i]) == -1)
 			return -1;
-	if (empty(reading->executable))
-		return error_set(reading->e, "%s has no executable", reading->file);
-	if (rsl.mail.count > 0 &&
-		description_set(
-			job, "mail", words_join(reading->pool, &rsl.mail, ','), reading->e) == -1)
-		return -1;
+	if (file->executable == NULL)
+		return error_set(file->e, "%s has no executable", file->name);
+	if (file->mail.count > 0)
+		description_set(job, "mail", words_join(file->pool, &file->mail, ','), file->e);
 	/* GRAM deals processes out to hosts in turn, and starts every one unless told otherwise. */
-	if (rsl_find(&rsl, "hostCount") != NULL &&
-		description_set(job, "order", "cyclic", reading->e) == -1)
-		return -1;
-	if (description_given(job, "spmd") || !description_given(job, "processes"))
-		return 0;
-	return description_set(job, "spmd", "multi", reading->e);
+	if (value_of(file, "hostCount") != NULL)
+		description_set(job, "order", "cyclic", file->e);
+	if (description_given(job, "processes") && !description_given(job, "spmd"))
+		description_set(job, "spmd", "multi", file->e);
+	return 0;
 }

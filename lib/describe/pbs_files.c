@@ -7,62 +7,54 @@
 #include "describe/context.h"
 #include "describe/notes.h"
 #include "describe/pbs.h"
+#include "spool/output.h"
 
 /* Stands for the job's PBS id until it is known whether the job is an array. */
 #define ID_MARK "%J"
 
-static void
-add_literal(struct buf *pattern, const char *text)
-{
-	for (; *text != '\0'; text++)
-		buf_add(pattern, *text == '%' ? "%%" : text, *text == '%' ? 2 : 1);
-}
-
 static int
-add_variable(struct description *job, struct buf *pattern, const char *name, struct error *e)
+add_variable(const struct phrase *p, struct buf *pattern, const char *name)
 {
-	const char *value = env_get(&job->body.environment, name);
+	const char *value = env_get(&p->job->body.environment, name) ?: getenv(name);
+	const char *field = same(name, "PBS_JOBID")             ? ID_MARK
+		: same(name, "PBS_JOBNAME")                     ? "%x"
+		: list_has("PBS_ARRAYID,PBS_ARRAY_INDEX", name) ? "%a"
+								: NULL;
 
-	if (same(name, "PBS_JOBID")) {
-		buf_puts(pattern, ID_MARK);
-	} else if (same(name, "PBS_JOBNAME")) {
-		buf_puts(pattern, "%x");
-	} else if (list_has("PBS_ARRAYID,PBS_ARRAY_INDEX", name)) {
-		buf_puts(pattern, "%a");
-	} else {
-		if (same(name, "PBS_O_WORKDIR"))
-			value = job->here;
-		else if (list_has("HOME,PBS_O_HOME", name))
-			value = context_person(&job->pool).home;
-		else if (list_has("USER,LOGNAME,PBS_O_LOGNAME", name))
-			value = context_person(&job->pool).name;
-		if (value == NULL && (value = getenv(name)) == NULL)
-			return error_set(e, "$%s is not set", name);
-		add_literal(pattern, value);
-	}
+	if (same(name, "PBS_O_WORKDIR"))
+		value = p->job->here;
+	else if (list_has("HOME,PBS_O_HOME", name))
+		value = context_submitter(p->pool).home;
+	else if (list_has("USER,LOGNAME,PBS_O_LOGNAME", name))
+		value = context_submitter(p->pool).name;
+	if (field != NULL)
+		buf_puts(pattern, field);
+	else if (value != NULL)
+		output_literal(pattern, value);
+	else
+		return error_set(p->e, "$%s is not set", name);
 	return 0;
 }
 
 static int
-expand(struct description *job, struct buf *pattern, const char *at, struct error *e)
+expand(const struct phrase *p, struct buf *pattern, const char *at)
 {
 	if (*at == '~' && (at[1] == '/' || at[1] == '\0'))
-		at = pool_printf(&job->pool, "${HOME}%s", at + 1);
+		at = pool_printf(p->pool, "${HOME}%s", at + 1);
 	while (*at != '\0') {
 		const char *name = at + 1 + (at[1] == '{'), *end = name;
 
 		while (*at == '$' && (isalnum((unsigned char)*end) || *end == '_'))
 			end++;
 		if (end > name && (at[1] != '{' || *end == '}')) {
-			if (add_variable(job, pattern, pool_strndup(&job->pool, name, end - name),
-				    e) == -1)
+			if (add_variable(p, pattern, pool_strndup(p->pool, name, end - name)) == -1)
 				return -1;
 			at = end + (at[1] == '{');
 		} else if ((end = text_after(at, "^array_index^")) != NULL) {
 			buf_puts(pattern, "%a");
 			at = end;
 		} else {
-			add_literal(pattern, (char[]){ *at++, '\0' });
+			output_literal(pattern, (char[]){ *at++, '\0' });
 		}
 	}
 	return 0;
@@ -87,30 +79,35 @@ without_host(const char *text, struct error *e)
 	return NULL;
 }
 
-const char *
-pbs_path(struct description *job, const char *text, const char *suffix, struct error *e)
+int
+as_pbs_stream(struct phrase *p)
 {
+	const char *name = same(p->option, "output") ? ID_MARK ".OU" : ID_MARK ".ER", *path;
 	struct buf given = { 0 }, whole = { 0 };
-	const char *path;
 	struct stat file;
 	int rc;
 
-	if (description_here(job, e) == NULL || (text = without_host(text, e)) == NULL)
-		return NULL;
-	rc = expand(job, &given, *text != '\0' ? text : ".", e);
-	path = buf_keep(&given, &job->pool);
+	if (description_settled(p->job, p->option))
+		return 0;
+	if (context_path(p->job, ".", p->e) == NULL ||
+		(path = without_host(p->value, p->e)) == NULL)
+		return -1;
+	rc = expand(p, &given, *path != '\0' ? path : ".");
+	path = buf_keep(&given, p->pool);
 	if (rc == -1)
-		return NULL;
+		return -1;
 	if (*path != '/') {
-		add_literal(&whole, job->here);
+		output_literal(&whole, p->job->here);
 		buf_putc(&whole, '/');
 	}
 	buf_puts(&whole, path);
 	if (whole.data[whole.length - 1] == '/')
-		buf_printf(&whole, "%s.%s", ID_MARK, suffix);
+		buf_puts(&whole, name);
 	else if (stat(path, &file) == 0 && S_ISDIR(file.st_mode))
-		buf_printf(&whole, "/%s.%s", ID_MARK, suffix);
-	return buf_keep(&whole, &job->pool);
+		buf_join(&whole, '/', name);
+	p->value = buf_keep(&whole, p->pool);
+	description_note(p->job, p->option, p->value);
+	return as_option(p);
 }
 
 static const char *
@@ -118,8 +115,6 @@ with_id(struct description *job, const char *pattern)
 {
 	struct buf out = { 0 };
 
-	if (pattern == NULL)
-		return NULL;
 	for (const char *at = pattern; *at != '\0';) {
 		size_t length = *at == '%' && at[1] != '\0' ? 2 : 1;
 
@@ -144,28 +139,22 @@ stream_file(struct description *job, const char *given, char stream, const char 
 
 	if (given != NULL && !at_home)
 		return given;
-	add_literal(&path, folder != NULL ? folder : ".");
+	output_literal(&path, folder ?: ".");
 	buf_printf(&path, "/%%x.%c%%j%s", stream, empty(job->spec.array) ? "" : ".%a");
 	return buf_keep(&path, &job->pool);
 }
 
-static const char *
-note_or_none(struct description *job, const char *name)
-{
-	const char *note = note_get(&job->pool, job->spec.notes, name);
-
-	return note != NULL ? note : "";
-}
-
 void
-pbs_name_files(struct description *job)
+pbs_settle_body(struct description *job)
 {
-	const char *join = note_or_none(job, "join"), *keep = note_or_none(job, "keep");
+	const char *join = description_noted(job, "join"), *keep = description_noted(job, "keep");
 	struct body *body = &job->body;
 
+	body->interpreter = note_get(&job->pool, job->spec.notes, "shell") ?: body->interpreter;
 	/* creel-submit keeps to its own file until a directive asks for PBS's two. */
-	if (job->qsub || *keep != '\0' || same(join, "n") || *note_or_none(job, "output") != '\0' ||
-		*note_or_none(job, "error") != '\0') {
+	if (job->qsub || *keep != '\0' || same(join, "n") ||
+		*description_noted(job, "output") != '\0' ||
+		*description_noted(job, "error") != '\0') {
 		body->output = with_id(job, stream_file(job, body->output, 'o', keep));
 		body->error = with_id(job, stream_file(job, body->error, 'e', keep));
 		note_set(&job->pool, &job->spec.notes, "output", body->output);
@@ -183,14 +172,14 @@ pbs_complete(struct description *job, struct error *e)
 	static const char *const copied[] = { "PATH", "LANG", "MAIL", "TZ" };
 	struct words *env = &job->body.environment;
 	struct pool *pool = &job->pool;
-	struct person_details person;
+	struct submitter person;
 	struct utsname self;
 
-	if (!same(note_or_none(job, "dialect"), "pbs"))
+	if (!note_is(job->spec.notes, "dialect", "pbs"))
 		return 0;
-	if (description_here(job, e) == NULL)
+	if (context_path(job, ".", e) == NULL)
 		return -1;
-	person = context_person(pool);
+	person = context_submitter(pool);
 	uname(&self);
 	env_default(env, pool, "PBS_O_WORKDIR", job->here);
 	env_default(env, pool, "PBS_O_HOME", person.home);
@@ -206,11 +195,8 @@ pbs_complete(struct description *job, struct error *e)
 				getenv(copied[i]));
 	if (description_given(job, "chdir"))
 		env_default(env, pool, "PBS_O_INITDIR", job->body.directory);
-	if (*note_or_none(job, "shell") != '\0')
-		job->body.interpreter = note_or_none(job, "shell");
-	else
-		job->body.interpreter = person.shell;
+	job->body.interpreter = person.shell;
 	note_set(pool, &job->spec.notes, "host", self.nodename);
-	pbs_name_files(job);
+	pbs_settle_body(job);
 	return 0;
 }

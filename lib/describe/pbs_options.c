@@ -1,36 +1,7 @@
 /* Every option of qsub but -l, as OpenPBS and Torque mean it. */
-#include <grp.h>
-
 #include "base/people.h"
 #include "base/units.h"
-#include "describe/notes.h"
 #include "describe/pbs.h"
-
-/* One option being applied. */
-struct reading {
-	struct description *job;
-	const struct directive *at;
-	const char *settled_notes; /* as earlier sources left them */
-	struct error *e;
-};
-
-/* Options that are one of creel's under another name. */
-static const struct {
-	char letter;
-	const char *option;
-} synonyms[] = { { 'A', "account" }, { 'd', "chdir" }, { 'h', "hold" }, { 'J', "array" },
-	{ 'M', "mail-to" }, { 'n', "exclusive" }, { 'N', "name" }, { 'p', "priority" },
-	{ 'P', "project" }, { 'r', "rerun" }, { 't', "array" }, { 'w', "chdir" } };
-
-static const struct {
-	const char *types, *option;
-} dependencies[] = {
-	{ "afterok,afterokarray", "after-ok" },
-	{ "afternotok,afternotokarray", "after-fail" },
-	{ "afterany,afteranyarray", "after" },
-	/* A job that is deleted before it has run does not meet afterany. */
-	{ "after,afterstartarray,afterany,afteranyarray", "after-start" },
-};
 
 struct words
 pbs_split(struct pool *pool, const char *list)
@@ -53,55 +24,88 @@ pbs_split(struct pool *pool, const char *list)
 	return items;
 }
 
-static int
-set_note(const struct reading *r, const char *name, const char *value)
+struct phrase
+pbs_part(struct phrase whole, const char *name, const char *value)
 {
-	if (note_get(&r->job->pool, r->settled_notes, name) == NULL)
-		note_set(&r->job->pool, &r->job->spec.notes, name, value);
-	return 0;
+	whole.origin = pool_printf(whole.pool, "%s %s", whole.origin, name);
+	whole.name = name;
+	whole.value = value;
+	return whole;
 }
 
 static int
-unmet(const struct reading *r, const char *name, const char *why)
+as_dependency(struct phrase *p)
 {
-	directive_unmet(r->job, r->at, name, why);
-	return 0;
-}
+	char *rest = pool_strdup(p->pool, p->value), *type = strsep(&rest, ":");
+	bool any = list_has("afterany,afteranyarray", type);
 
-static int
-read_stream(const struct reading *r, const char *option, const char *suffix)
-{
-	const char *path;
-
-	if (description_settled(r->job, option))
-		return 0;
-	if ((path = pbs_path(r->job, r->at->value, suffix, r->e)) == NULL)
+	if (list_has("afterok,afterokarray", type))
+		p->option = "after-ok";
+	else if (list_has("afternotok,afternotokarray", type))
+		p->option = "after-fail";
+	else if (any || list_has("after,afterstartarray", type))
+		p->option = any ? "after" : "after-start";
+	else
+		return error_set(p->e,
+			"depend=%s is not one that creel has: "
+			"use after, afterok, afternotok or afterany on the later job",
+			type);
+	if ((p->words = words_split(p->pool, rest, ": ")).count == 0)
+		return error_set(p->e, "depend=%s names no job", type);
+	if (as_each(p) == -1)
 		return -1;
-	note_set(&r->job->pool, &r->job->spec.notes, option, path);
-	return description_set(r->job, option, path, r->e);
+	/* A job that is deleted before it has run does not meet afterany. */
+	p->option = "after-start";
+	return any ? as_each(p) : 0;
 }
 
+/* The meaning's option is the one value that asks for what creel does anyway. */
 static int
-read_mail_points(const struct reading *r, const char *points)
+as_default(struct phrase *p)
 {
-	static const char *const events[] = { "abort", "begin", "end", "fail", "tasks", "none",
-		"none" };
-	static const char letters[] = "abefjnp";
-	struct buf list = { 0 };
+	if (p->option != NULL && strcasecmp(p->value, p->option) == 0)
+		return 0;
+	return phrase_unmet(p, p->name, "creel has no such attribute");
+}
 
-	if (!made_of(points, "abefjnp,"))
-		return error_set(r->e, "'%s' is not n, or some of a, b, e and j", points);
-	for (size_t i = 0; i < COUNT(events); i++)
-		if (strchr(points, letters[i]) != NULL)
-			buf_join(&list, ',', events[i]);
-	return description_set(r->job, "mail", buf_keep(&list, &r->job->pool), r->e);
+static const struct meaning attributes[] = {
+	{ "depend", as_dependency, NULL },
+	{ "block", as_option, "wait" },
+	{ "umask", as_option, "umask" },
+	{ "max_run_subjobs", as_option, "max-running" },
+	{ "group_list", as_group, "a job runs with the groups that its owner has" },
+	{ "sandbox", as_default, "HOME" },
+	{ "x", as_default, "nmatchpolicy:exactnode" }, /* Moab's: nodes= are distinct nodes */
+	{ NULL, as_default, NULL },
+};
+
+/* A comma starts either another attribute, or another value of the same one. */
+static int
+read_attributes(struct phrase whole)
+{
+	struct words items = pbs_split(whole.pool, whole.value);
+	const char *name = NULL;
+
+	for (size_t i = 0; i < items.count; i++) {
+		char *value = items.word[i];
+
+		if (name == NULL || strchr(value, '=') != NULL)
+			name = strsep(&value, "=:");
+		if (empty(value))
+			return error_set(whole.e, "%s: %s needs a value", whole.origin, name);
+		if (phrase_translate(
+			    pbs_part(whole, name, value), meaning_find(attributes, name)) == -1)
+			return -1;
+	}
+	return 0;
 }
 
 /* [[[[CC]YY]MM]DD]hhmm[.SS]: a time that has passed is taken for the next one like it. */
 static int
-read_start_time(const struct reading *r, const char *text)
+as_start_time(struct phrase *p)
 {
-	size_t digits = strspn(text, "0123456789");
+	const char *text = p->value;
+	size_t digits = strspn(text, DIGITS);
 	time_t now = time(NULL), when;
 	struct tm fields, checked;
 	int *steps[] = { &fields.tm_mday, &fields.tm_mon, &fields.tm_year };
@@ -117,7 +121,7 @@ read_start_time(const struct reading *r, const char *text)
 	}
 	if (end == NULL || *end != '\0')
 		return error_set(
-			r->e, "'%s' is not a time of the form [[[[CC]YY]MM]DD]hhmm[.SS]", text);
+			p->e, "'%s' is not a time of the form [[[[CC]YY]MM]DD]hhmm[.SS]", text);
 	fields.tm_isdst = -1;
 	checked = fields;
 	if ((when = mktime(&checked)) < now && digits <= 8) {
@@ -126,157 +130,96 @@ read_start_time(const struct reading *r, const char *text)
 		when = mktime(&checked);
 	}
 	if (checked.tm_mday != fields.tm_mday && digits > 4)
-		return error_set(r->e, "'%s' names a day that the month lacks", text);
-	return description_set(r->job, "begin", time_text(when * SECOND).text, r->e);
+		return error_set(p->e, "'%s' names a day that the month lacks", text);
+	return phrase_set(p, "begin", time_text(when * SECOND).text);
 }
 
 static int
-read_dependency(const struct reading *r, char *text)
+set_note(const struct phrase *p, const char *name, const char *value)
 {
-	const char *type = strsep(&text, ":");
-	struct words ids = words_split(&r->job->pool, text != NULL ? text : "", ": ");
-	bool known = false;
-
-	for (size_t i = 0; i < COUNT(dependencies); i++) {
-		if (!list_has(dependencies[i].types, type))
-			continue;
-		known = true;
-		for (size_t j = 0; j < ids.count; j++)
-			if (description_set(r->job, dependencies[i].option, ids.word[j], r->e) ==
-				-1)
-				return -1;
-	}
-	if (known)
-		return ids.count > 0 ? 0 : error_set(r->e, "depend=%s names no job", type);
-	return error_set(r->e,
-		"depend=%s is not one that creel has: "
-		"use after, afterok, afternotok or afterany on the later job",
-		type);
-}
-
-static int
-read_group(const struct reading *r, const char *name)
-{
-	const struct group *group = getgrnam(name);
-
-	if (group != NULL && group->gr_gid == getgid())
-		return 0;
-	return unmet(r, "group_list", "a job runs with the groups that its owner has");
-}
-
-static int
-read_attribute(const struct reading *r, const char *name, char *value)
-{
-	if (same(name, "depend"))
-		return read_dependency(r, value);
-	if (same(name, "block"))
-		return description_set(r->job, "wait", value, r->e);
-	if (same(name, "umask"))
-		return description_set(r->job, "umask", value, r->e);
-	if (same(name, "max_run_subjobs"))
-		return description_set(r->job, "max-running", value, r->e);
-	if (same(name, "group_list"))
-		return read_group(r, value);
-	if (same(name, "sandbox") && strcasecmp(value, "HOME") == 0)
-		return 0;
-	/* Moab's way to say that nodes= means distinct nodes, which it does here. */
-	if (same(name, "x") && strcasecmp(value, "nmatchpolicy:exactnode") == 0)
-		return 0;
-	return unmet(r, name, "creel has no such attribute");
-}
-
-/* A comma starts either another attribute, or another value of the same one. */
-static int
-read_attributes(const struct reading *r, const char *text)
-{
-	struct words items = pbs_split(&r->job->pool, text);
-	const char *name = NULL;
-
-	for (size_t i = 0; i < items.count; i++) {
-		char *value = items.word[i];
-
-		if (name == NULL || strchr(value, '=') != NULL)
-			name = strsep(&value, "=:");
-		if (empty(value))
-			return error_set(r->e, "%s needs a value", name);
-		if (read_attribute(r, name, value) == -1)
-			return -1;
-	}
+	description_note(p->job, name, value);
 	return 0;
 }
 
+/* The note has PBS's own letters. Torque's p is for no mail at all. */
 static int
-read_variables(const struct reading *r, const char *text)
+as_mail_points(struct phrase *p)
 {
-	struct words items = pbs_split(&r->job->pool, text);
+	struct buf points = { 0 };
 
-	for (size_t i = 0; i < items.count; i++)
-		if (description_set(r->job, "env", items.word[i], r->e) == -1)
-			return -1;
-	return 0;
+	if (!made_of(p->value, "abefjnp,") || made_of(p->value, ","))
+		return error_set(p->e, "'%s' is not n, or some of a, b, e and j", p->value);
+	if (strpbrk(p->value, "np") != NULL)
+		return set_note(p, "mail", "n");
+	for (const char *letter = "abefj"; *letter != '\0'; letter++)
+		buf_add(&points, letter, strchr(p->value, *letter) != NULL);
+	return set_note(p, "mail", buf_keep(&points, p->pool));
 }
 
+/* Those that are a line each. Some may end in @host, which means nothing here. */
 static int
-read_user(const struct reading *r, const char *name)
+as_other_letter(struct phrase *p)
 {
+	const char *value = p->value ?: "",
+		   *local = pool_strndup(p->pool, value, strcspn(value, "@"));
 	uint32_t uid;
 
-	if (user_parse(name, &uid, r->e) == 0 && uid == getuid())
-		return 0;
-	return error_set(r->e, "a job runs as the user who submits it, not as %s", name);
-}
-
-static int
-read_letter(const struct reading *r, char letter, const char *value)
-{
-	struct description *job = r->job;
-	const char *local = pool_strndup(&job->pool, value, strcspn(value, "@"));
-
-	switch (letter) {
-	case 'a':
-		return read_start_time(r, value);
+	switch (*p->name) {
 	case 'c':
-		return list_has("n,u,none", value) ? 0 : unmet(r, "checkpoint", "creel takes none");
-	case 'e':
-		return read_stream(r, "error", "ER");
+		return list_has("n,u,none", value)
+			? 0
+			: phrase_unmet(p, "checkpoint", "creel takes none");
 	case 'F':
-		return directive_words(&job->body.arguments, &job->pool, value, r->e);
+		return directive_words(&p->job->body.arguments, p->pool, value, p->e);
 	case 'j':
-		return list_has("oe,eo,n", value)
-			? set_note(r, "join", value)
-			: error_set(r->e, "'%s' is not oe, eo or n", value);
+		if (!list_has("oe,eo,n", value))
+			return error_set(p->e, "'%s' is not oe, eo or n", value);
+		return set_note(p, "join", value);
 	case 'k':
-		return made_of(value, "oedn")
-			? set_note(r, "keep", value)
-			: error_set(r->e, "'%s' is not n, or some of o, e and d", value);
-	case 'm':
-		return read_mail_points(r, value);
-	case 'o':
-		return read_stream(r, "output", "OU");
+		if (!made_of(value, "oedn"))
+			return error_set(p->e, "'%s' is not n, or some of o, e and d", value);
+		return set_note(p, "keep", value);
 	case 'q':
-		return *value == '@' ? 0 : description_set(job, "queue", local, r->e);
+		return *value == '@' ? 0 : phrase_set(p, "queue", local);
 	case 'S':
-		return set_note(r, "shell", local);
+		return set_note(p, "shell", local);
 	case 'u':
-		return read_user(r, local);
+		if (user_parse(local, &uid, p->e) == 0 && uid == getuid())
+			return 0;
+		return error_set(p->e, "a job runs as the user who submits it, not as %s", local);
 	case 'v':
-		return read_variables(r, value);
+		p->words = pbs_split(p->pool, value);
+		p->option = "env";
+		return as_each(p);
 	case 'V':
-		job->export_all = true;
+		p->job->export_all = true;
 		return 0;
-	case 'W':
-		return read_attributes(r, value);
-	case 'f': /* stay in the foreground, as qsub always does */
-	case 'l':
-		return 0;
-	case 'C':
-	case 'I':
-	case 'z':
-		return error_set(r->e, "this belongs on qsub's command line");
 	default:
-		return error_set(r->e, "creel does not have this option");
+		if (list_has("C,I,z", p->name))
+			return error_set(p->e, "this belongs on qsub's command line");
+		return error_set(p->e, "creel does not have this option");
 	}
 }
+
+static const struct meaning letters[] = {
+	{ "a", as_start_time, NULL },
+	{ "A", as_option, "account" },
+	{ "d,w", as_option, "chdir" },
+	{ "e", as_pbs_stream, "error" },
+	{ "f", as_nothing, NULL }, /* stay in the foreground, as qsub always does */
+	{ "h", as_option, "hold" },
+	{ "J,t", as_option, "array" },
+	{ "l", as_nothing, NULL }, /* pbs_resources takes these all together */
+	{ "m", as_mail_points, NULL },
+	{ "M", as_option, "mail-to" },
+	{ "n", as_option, "exclusive" },
+	{ "N", as_option, "name" },
+	{ "o", as_pbs_stream, "output" },
+	{ "p", as_option, "priority" },
+	{ "P", as_option, "project" },
+	{ "r", as_option, "rerun" },
+	{ NULL, as_other_letter, NULL },
+};
 
 static bool
 is_flag(const char *name)
@@ -287,37 +230,24 @@ is_flag(const char *name)
 }
 
 static int
-read_option(const struct reading *r)
+read_option(struct phrase p)
 {
-	const char *name = r->at->name, *value = r->at->value;
-
-	if (strlen(name) != 1 || *name == ':' || strchr(PBS_LETTERS, *name) == NULL)
-		return error_set(r->e, "qsub has no such option");
-	if (value == NULL && !is_flag(name))
-		return error_set(r->e, "a value is missing");
-	for (size_t i = 0; i < COUNT(synonyms); i++)
-		if (synonyms[i].letter == *name)
-			return description_set(r->job, synonyms[i].option, value, r->e);
-	return read_letter(r, *name, value != NULL ? value : "");
+	if (strlen(p.name) != 1 || *p.name == ':' || strchr(PBS_LETTERS, *p.name) == NULL)
+		return error_set(p.e, "%s: qsub has no such option", p.origin);
+	if (p.value == NULL && !is_flag(p.name))
+		return error_set(p.e, "%s: a value is missing", p.origin);
+	return *p.name == 'W' ? read_attributes(p)
+			      : phrase_translate(p, meaning_find(letters, p.name));
 }
 
 static int
 apply_pbs(struct description *job, const struct directives *list, struct error *e)
 {
-	struct reading reading = { job, NULL, job->spec.notes, e };
-	int rc = 0;
-
-	note_set(&job->pool, &job->spec.notes, "dialect", "pbs");
-	job->foreign = true;
-	for (size_t i = 0; i < list->count && rc == 0; i++) {
-		reading.at = &list->item[i];
-		if (read_option(&reading) == -1)
-			rc = error_wrap(e, "%s", directive_text(&job->pool, reading.at, NULL));
-	}
-	if (rc == 0)
-		rc = pbs_resources(job, list, e);
-	job->foreign = false;
-	return rc;
+	description_note(job, "dialect", "pbs");
+	for (size_t i = 0; i < list->count; i++)
+		if (read_option(directive_phrase(job, &list->item[i], NULL, e)) == -1)
+			return -1;
+	return pbs_resources(job, list, e);
 }
 
 const struct syntax pbs_syntax = { "#PBS", is_flag, true, apply_pbs };

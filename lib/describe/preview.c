@@ -1,29 +1,27 @@
 /* What --dry-run shows: the description in full, and where its ranks would go. */
+#include <stdio.h>
+
 #include "base/units.h"
 #include "describe/notes.h"
 #include "describe/submit.h"
 #include "sched/place.h"
 #include "sched/topology.h"
 
+enum { VALUE_COLUMN = 14 };
+
 static void
 add_text(struct buf *out, const char *name, const char *value)
 {
-	if (empty(value))
-		return;
-	buf_printf(out, "%s:%*s", name, (int)MAX(13 - (int)strlen(name), 1), "");
-	text_printable(out, value);
-	buf_putc(out, '\n');
+	text_labelled(out, VALUE_COLUMN, name, value);
 }
 
 static void
 add_number(struct buf *out, const char *name, int64_t number)
 {
-	struct buf digits = { 0 };
+	struct short_text digits;
 
-	if (number != 0)
-		buf_printf(&digits, "%lld", (long long)number);
-	add_text(out, name, digits.data);
-	buf_free(&digits);
+	snprintf(digits.text, sizeof digits.text, "%jd", (intmax_t)number);
+	add_text(out, name, number != 0 ? digits.text : "");
 }
 
 /* Adds the value, and empties it for the next. */
@@ -51,7 +49,7 @@ add_command(struct buf *out, const struct body *body)
 	add_text(out, "input", body->input);
 	add_text(out, "output", body->output);
 	add_text(out, "error", body->error);
-	add_text(out, "spmd", body->spmd != NULL ? body->spmd : "single");
+	add_text(out, "spmd", body->spmd ?: "single");
 }
 
 static void

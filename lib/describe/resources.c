@@ -1,17 +1,12 @@
-#include "describe/resources.h"
+/* Turns what a description says of nodes, cores and memory into its request. */
 #include "base/env.h"
 #include "base/units.h"
+#include "describe/submit.h"
 #include "model/settings.h"
 
 #define EACH_TERM(term, request) \
 	for (struct term * (term) = (request)->terms; \
 		(term) < (request)->terms + (request)->term_count; (term)++)
-
-bool
-site_ignores(const struct state *state, const char *name)
-{
-	return list_has(setting_text(state, IGNORE_SETTING), name);
-}
 
 /* Positive if the first option comes from the stronger source, 0 if from the same. */
 static int
@@ -130,7 +125,7 @@ static int
 keep_need(struct description *job, const struct state *state, struct term *term, struct need need,
 	struct error *e)
 {
-	if (site_ignores(state, need.name))
+	if (list_has(job->ignored, need.name))
 		return 0;
 	if (same(need.name, "host")) {
 		term->host = need.value;
@@ -164,7 +159,8 @@ lay_needs(struct description *job, const struct state *state, struct term *term,
 		char *value = pool_strdup(&job->pool, resources->word[i]),
 		     *name = strsep(&value, "=");
 
-		if (!one_chunk && state_resource(state, name) != -1 && !site_ignores(state, name))
+		if (!one_chunk && state_resource(state, name) != -1 &&
+			!list_has(job->ignored, name))
 			return error_set(
 				e, "%s is counted node by node: ask for it within select", name);
 		if (keep_need(job, state, term, (struct need){ name, value }, e) == -1)
@@ -229,7 +225,7 @@ lay_memory(struct description *job, const struct state *state, struct error *e)
 }
 
 int
-resources_settle(struct description *job, const struct state *state, struct error *e)
+submit_request(struct description *job, const struct state *state, struct error *e)
 {
 	struct request *request = &job->request;
 	struct buf text = { 0 };

@@ -1,5 +1,6 @@
-#include "describe/rsl.h"
-#include "describe/jobfile_reading.h"
+/* The syntax of Globus's Resource Specification Language. */
+#include "base/env.h"
+#include "describe/jobfile.h"
 
 #define BLANKS " \t\r\n\f\v"
 #define SPECIALS "=!<>()\"'^*$#?~"
@@ -10,8 +11,8 @@ struct scanner {
 	struct pool *pool;
 	struct error *e;
 	const char *at;
-	struct item place; /* of counted */
-	const char *counted;
+	const char *file, *counted;
+	unsigned line, column; /* of counted */
 	struct words variables;
 	size_t substituted, values;
 	unsigned depth;
@@ -22,19 +23,15 @@ static int value_scan(struct scanner *scanner, struct buf *out);
 static struct item *
 item_here(struct scanner *scanner, enum item_kind kind)
 {
-	struct item *item = pool_alloc(scanner->pool, 1, sizeof *item);
-
 	for (; scanner->counted < scanner->at; scanner->counted++) {
-		scanner->place.line += *scanner->counted == '\n';
-		scanner->place.column = *scanner->counted == '\n' ? 1 : scanner->place.column + 1;
+		scanner->line += *scanner->counted == '\n';
+		scanner->column = *scanner->counted == '\n' ? 1 : scanner->column + 1;
 	}
-	*item = scanner->place;
-	item->kind = kind;
-	return item;
+	return item_new(scanner->pool, kind, scanner->file, scanner->line, scanner->column);
 }
 
 #define scan_error(scanner, ...) \
-	(item_here(scanner, ITEM_NOTHING), item_error(&(scanner)->place, (scanner)->e, __VA_ARGS__))
+	item_error(item_here(scanner, ITEM_NOTHING), (scanner)->e, __VA_ARGS__)
 
 static int
 unexpected(struct scanner *scanner, const char *expected)
@@ -96,15 +93,6 @@ quoted_scan(struct scanner *scanner, struct buf *out)
 	return scan_error(scanner, "this quotation is never closed");
 }
 
-static const char *
-variable_find(const struct scanner *scanner, const char *name)
-{
-	for (size_t i = scanner->variables.count; i >= 2; i -= 2)
-		if (same(scanner->variables.word[i - 2], name))
-			return scanner->variables.word[i - 1];
-	return NULL;
-}
-
 /* $(NAME) or $(NAME default) */
 static int
 substitution_scan(struct scanner *scanner, struct buf *out)
@@ -118,7 +106,7 @@ substitution_scan(struct scanner *scanner, struct buf *out)
 		value_scan(scanner, &name) == -1 ||
 		((has_fallback = peek(scanner) != ')') && value_scan(scanner, &fallback) == -1))
 		rc = -1;
-	else if ((value = variable_find(scanner, buf_text(&name))) == NULL && !has_fallback)
+	else if ((value = env_get(&scanner->variables, buf_text(&name))) == NULL && !has_fallback)
 		rc = scan_error(scanner, "$(%.80s) is not defined", buf_text(&name));
 	else if (value != NULL && (scanner->substituted += strlen(value)) > DOCUMENT_SIZE_MAX)
 		rc = scan_error(scanner, "substitutions add more than the limit of 8mb");
@@ -174,30 +162,28 @@ text_scan(struct scanner *scanner)
 	return rc == 0 ? item : NULL;
 }
 
-static void
-item_add(struct pool *pool, struct item *to, const struct item *key, const struct item *value)
+const char *
+rsl_pair(struct pool *pool, const struct item *item)
 {
-	struct entry *entries = (struct entry *)to->entries;
+	const struct entry *pair = item->entries;
 
-	if (powerof2(to->count)) {
-		entries = pool_alloc(pool, to->count * 2 + 1, sizeof *entries);
-		for (size_t i = 0; i < to->count; i++)
-			entries[i] = to->entries[i];
-	}
-	entries[to->count++] = (struct entry){ key, value };
-	to->entries = entries;
+	if (item->count != 2 || pair[0].value->kind != ITEM_TEXT ||
+		pair[1].value->kind != ITEM_TEXT)
+		return NULL;
+	return pool_printf(pool, "%s=%s", pair[0].value->text, pair[1].value->text);
 }
 
 static int
-variable_define(struct scanner *scanner, const struct item *pair)
+variable_define(struct scanner *scanner, const struct item *item)
 {
-	if (!rsl_is_pair(pair))
-		return item_error(pair, scanner->e, "a substitution is a pair: (NAME value)");
-	if (scanner->variables.count / 2 >= VARIABLES_MAX)
+	const char *pair = rsl_pair(scanner->pool, item);
+
+	if (pair == NULL)
+		return item_error(item, scanner->e, "a substitution is a pair: (NAME value)");
+	if (scanner->variables.count >= VARIABLES_MAX)
 		return item_error(
-			pair, scanner->e, "more than the limit of %d substitutions", VARIABLES_MAX);
-	words_add(&scanner->variables, scanner->pool, pair->entries[0].value->text);
-	words_add(&scanner->variables, scanner->pool, pair->entries[1].value->text);
+			item, scanner->e, "more than the limit of %d substitutions", VARIABLES_MAX);
+	env_put(&scanner->variables, scanner->pool, pair);
 	return 0;
 }
 
@@ -238,7 +224,7 @@ relation_scan(struct scanner *scanner, struct item *map)
 	if (peek(scanner) == '!' || peek(scanner) == '<' || peek(scanner) == '>')
 		return scan_error(
 			scanner, "%.80s: creel takes only '=', not a comparison", name->text);
-	defining = names_alike(name->text, "rsl_substitution");
+	defining = list_has_alike("rsl_substitution", name->text);
 	if (expect(scanner, '=') == -1 || (values = sequence_scan(scanner, defining)) == NULL)
 		return -1;
 	if (!defining)
@@ -247,18 +233,13 @@ relation_scan(struct scanner *scanner, struct item *map)
 }
 
 static int
-refuse_operator(struct scanner *scanner)
-{
-	return scan_error(scanner, "%s",
-		peek(scanner) == '+' ? "'+' makes a multi-request: submit each job by itself"
-				     : "'|' leaves a choice that creel cannot make: keep one part");
-}
-
-static int
 conjunction_scan(struct scanner *scanner, struct item *map)
 {
-	if (peek(scanner) == '+' || peek(scanner) == '|')
-		return refuse_operator(scanner);
+	if (peek(scanner) == '+')
+		return scan_error(scanner, "'+' makes a multi-request: submit each job by itself");
+	if (peek(scanner) == '|')
+		return scan_error(
+			scanner, "'|' leaves a choice that creel cannot make: keep one part");
 	take(scanner, '&');
 	if (descend(scanner) == -1)
 		return -1;
@@ -280,20 +261,11 @@ const struct item *
 rsl_parse(struct pool *pool, const char *file, const struct buf *text, struct words variables,
 	struct error *e)
 {
-	const char *start = text_after(buf_text(text), BYTE_ORDER_MARK);
-	struct scanner scanner = { .pool = pool,
-		.e = e,
-		.variables = variables,
-		.place = { .text = "", .file = file, .line = 1, .column = 1 } };
-	struct item *map;
+	const char *start = text_of_file(text, file, e);
+	struct scanner scanner = { pool, e, start, file, start, 1, 1, .variables = variables };
+	struct item *map = item_here(&scanner, ITEM_MAP);
 
-	scanner.at = scanner.counted = start != NULL ? start : buf_text(text);
-	map = item_here(&scanner, ITEM_MAP);
-	if (strlen(buf_text(text)) != text->length) {
-		error_write(e, "", "%s holds NUL bytes: save it as UTF-8, not UTF-16", file);
-		return NULL;
-	}
-	if (conjunction_scan(&scanner, map) == -1 ||
+	if (start == NULL || conjunction_scan(&scanner, map) == -1 ||
 		(peek(&scanner) != '\0' && unexpected(&scanner, "'(' or the end") == -1))
 		return NULL;
 	return map;

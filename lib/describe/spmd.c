@@ -1,7 +1,5 @@
-#include <ctype.h>
-
-#include "base/text.h"
 #include "describe/spmd.h"
+#include "base/text.h"
 #include "model/settings.h"
 
 /* For each kind: its own name, then the variations that mean it unless the site says otherwise. */
@@ -11,27 +9,17 @@ static const char *const names[] = {
 	[SPMD_MPI] = "mpi,openmpi,mpich,mpich2,mvapich,mvapich2,intelmpi",
 };
 
-static const char *
-launcher_name(const struct state *state, uint32_t setting)
+static struct spmd
+spmd_of(const char *name)
 {
-	const char *key = state_text(state, state_setting(state, setting)->key);
-
-	return setting_text(state, key) != NULL ? text_after(key, "launchers.") : NULL;
-}
-
-static bool
-built_in(const char *name, struct spmd *spmd)
-{
-	char *lower = xstrdup(name);
+	struct pool pool = { 0 };
+	const char *lower = text_lower(&pool, name);
 	enum spmd_kind kind = SPMD_SINGLE;
 
-	for (char *at = lower; *at != '\0'; at++)
-		*at = tolower((unsigned char)*at);
 	while (kind < SPMD_LAUNCHER && !list_has(names[kind], lower))
 		kind++;
-	free(lower);
-	*spmd = (struct spmd){ kind, kind == SPMD_LAUNCHER ? name : NULL };
-	return kind < SPMD_LAUNCHER;
+	pool_free(&pool);
+	return (struct spmd){ kind, kind == SPMD_LAUNCHER ? name : NULL };
 }
 
 int
@@ -39,25 +27,25 @@ spmd_resolve(const struct state *state, const char *name, struct spmd *spmd, str
 {
 	const char *slash = strrchr(name, '/'), *bare = slash != NULL ? slash + 1 : name;
 	struct buf known = { 0 };
+	bool found = (*spmd = spmd_of(bare)).kind != SPMD_LAUNCHER;
 
 	for (uint32_t i = 0; i < state_setting_count(state); i++) {
-		const char *launcher = launcher_name(state, i);
+		const char *key = state_text(state, state_setting(state, i)->key);
+		const char *launcher = text_after(key, "launchers."), *command;
 
-		if (launcher != NULL && strcasecmp(launcher, bare) == 0) {
-			built_in(setting_text(
-					 state, state_text(state, state_setting(state, i)->key)),
-				spmd);
-			return 0;
+		if (launcher == NULL || (command = setting_text(state, key)) == NULL)
+			continue;
+		buf_printf(&known, ", %s", launcher);
+		if (strcasecmp(launcher, bare) == 0) {
+			*spmd = spmd_of(command);
+			found = true;
+			break;
 		}
 	}
-	if (built_in(bare, spmd))
-		return 0;
-	for (uint32_t i = 0; i < state_setting_count(state); i++)
-		if (launcher_name(state, i) != NULL)
-			buf_printf(&known, ", %s", launcher_name(state, i));
-	error_write(e, "",
-		"no launcher '%s': use one of single, multi, mpi%s, or define it in cluster.yaml",
-		name, buf_text(&known));
+	if (!found)
+		error_write(e, "",
+			"no launcher '%s': use one of single, multi, mpi%s, or define it in cluster.yaml",
+			name, buf_text(&known));
 	buf_free(&known);
-	return -1;
+	return found ? 0 : -1;
 }

@@ -4,19 +4,23 @@
 
 #include "describe/description.h"
 
-/* Like spool_open, but first has creel-init make the spool if there is none. */
-int submit_open(struct spool *spool, struct error *e);
-/* Lets directives that are read from now on drop what the site ignores, even if creel has it. */
-void submit_heed(struct description *job, const struct state *state);
-/* Completes the description with this process's and the site's defaults, or refuses it. */
-int submit_prepare(struct description *job, const struct state *state, struct error *e);
-/* After submit_prepare: adds what --dry-run shows. */
-void submit_preview(struct buf *out, const struct description *job, const struct state *state);
+/*
+ * Like spool_open, but has creel-init make the spool if there is none. It tells the job what the
+ * site ignores, so it comes before scripts and job files are read.
+ */
+int submit_open(struct spool *spool, struct description *job, struct error *e);
 /* Prepares the job and queues it durably. A known --key gives the id that it gave before. */
 int submit(struct spool *spool, struct description *job, uint32_t *id, struct error *e);
 /* For a job just queued: whether nothing is there to run it, and if so, what to say. */
 bool submit_stranded(const struct spool *spool, uint32_t id, struct error *advice);
-/* The part of submit_prepare that an altered job goes through again. */
+
+/* Completes the description with this process's and the site's defaults, or refuses it. */
+int submit_prepare(struct description *job, const struct state *state, struct error *e);
+/* The part of that which an altered job goes through again. */
 int submit_check(struct description *job, const struct state *state, struct error *e);
+/* The part of that which sets request and spec.request. Terms that it already has are altered. */
+int submit_request(struct description *job, const struct state *state, struct error *e);
+/* After submit_prepare: adds what --dry-run shows. */
+void submit_preview(struct buf *out, const struct description *job, const struct state *state);
 
 #endif

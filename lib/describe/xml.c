@@ -1,6 +1,10 @@
+/*
+ * XML as a tree of items; expat does the parsing. Prefixes are dropped from names, since real
+ * files use some that they never declare, and more than one URI for the same vocabulary.
+ */
 #include <expat.h>
 
-#include "describe/xml.h"
+#include "describe/jobfile.h"
 
 enum { ELEMENTS_MAX = 200000 };
 
@@ -8,17 +12,17 @@ struct builder {
 	XML_Parser parser;
 	struct pool *pool;
 	const char *file, *fault;
-	struct element *open;
-	struct buf *texts; /* of each element that is open */
-	unsigned depth, depth_max, count;
+	struct open_element {
+		struct item *name, *content;
+		struct buf text;
+	} open[JOBFILE_DEPTH_MAX + 1]; /* the first is the document */
+	unsigned depth, count;
 };
 
-static char *
-local_name(struct pool *pool, const char *name)
+static const char *
+local_name(const char *name)
 {
-	const char *colon = strchr(name, ':');
-
-	return pool_strdup(pool, colon != NULL ? colon + 1 : name);
+	return strchr(name, ':') != NULL ? strchr(name, ':') + 1 : name;
 }
 
 static void
@@ -28,42 +32,35 @@ give_up(struct builder *builder, const char *fault)
 	XML_StopParser(builder->parser, XML_FALSE);
 }
 
-static struct item
-position(const struct builder *builder, const char *text)
+static struct item *
+item_here(const struct builder *builder, enum item_kind kind)
 {
-	return (struct item){ .kind = ITEM_TEXT,
-		.text = text,
-		.file = builder->file,
-		.line = XML_GetCurrentLineNumber(builder->parser),
-		.column = XML_GetCurrentColumnNumber(builder->parser) + 1 };
+	return item_new(builder->pool, kind, builder->file,
+		XML_GetCurrentLineNumber(builder->parser),
+		XML_GetCurrentColumnNumber(builder->parser) + 1);
 }
 
 static void
 on_start(void *context, const char *name, const char **attributes)
 {
 	struct builder *builder = context;
-	struct element *parent = builder->open, *element;
+	struct pool *pool = builder->pool;
+	struct open_element element = { item_here(builder, ITEM_TEXT), item_here(builder, ITEM_MAP),
+		{ 0 } };
 
-	if (builder->depth == builder->depth_max || ++builder->count > ELEMENTS_MAX) {
+	if (builder->depth == JOBFILE_DEPTH_MAX || ++builder->count > ELEMENTS_MAX) {
 		give_up(builder,
-			pool_printf(builder->pool, "beyond the limit of %d elements, %u deep",
-				ELEMENTS_MAX, builder->depth_max));
+			pool_printf(pool, "beyond the limit of %d elements, %d deep", ELEMENTS_MAX,
+				JOBFILE_DEPTH_MAX));
 		return;
 	}
-	element = pool_alloc(builder->pool, 1, sizeof *element);
-	element->name = position(builder, local_name(builder->pool, name));
-	for (; *attributes != NULL; attributes += 2) {
-		if (text_after(attributes[0], "xmlns") != NULL)
-			continue;
-		words_add(&element->attributes, builder->pool,
-			local_name(builder->pool, attributes[0]));
-		words_add(&element->attributes, builder->pool,
-			pool_strdup(builder->pool, attributes[1]));
-	}
-	element->parent = parent;
-	*(parent->last != NULL ? &parent->last->next : &parent->first) = element;
-	builder->open = parent->last = element;
-	builder->depth++;
+	element.name->text = pool_strdup(pool, local_name(name));
+	for (; *attributes != NULL; attributes += 2)
+		if (text_after(attributes[0], "xmlns") == NULL)
+			words_printf(&element.content->attributes, pool, "%s=%s",
+				text_lower(pool, local_name(attributes[0])), attributes[1]);
+	item_add(pool, builder->open[builder->depth].content, element.name, element.content);
+	builder->open[++builder->depth] = element;
 }
 
 static void
@@ -71,19 +68,20 @@ on_text(void *context, const char *text, int length)
 {
 	struct builder *builder = context;
 
-	buf_add(&builder->texts[builder->depth], text, length);
+	buf_add(&builder->open[builder->depth].text, text, length);
 }
 
 static void
 on_end(void *context, const char *name)
 {
 	struct builder *builder = context;
+	struct open_element *element = &builder->open[builder->depth];
 
 	(void)name;
 	if (builder->fault != NULL)
 		return;
-	builder->open->text = buf_keep(&builder->texts[builder->depth--], builder->pool);
-	builder->open = builder->open->parent;
+	element->content->text = buf_keep(&element->text, builder->pool);
+	builder->depth--;
 }
 
 static void
@@ -93,62 +91,38 @@ on_doctype(void *context, const char *name, const char *system, const char *publ
 	give_up(context, "a DOCTYPE is not allowed, as creel reads no entities: remove it");
 }
 
-static void
+static int
 report(const struct builder *builder, struct error *e)
 {
 	enum XML_Error code = XML_GetErrorCode(builder->parser);
-	const struct item where = position(builder, "");
+	const struct item *where = item_here(builder, ITEM_NOTHING);
+	const struct item *open = builder->open[builder->depth].name;
 
 	if (builder->fault != NULL)
-		(void)item_error(&where, e, "%s", builder->fault);
-	else if (builder->depth > 0 &&
-		(code == XML_ERROR_TAG_MISMATCH || code == XML_ERROR_NO_ELEMENTS))
-		(void)item_error(&where, e, "malformed XML: %.80s (line %u) is never closed",
-			builder->open->name.text, builder->open->name.line);
-	else
-		(void)item_error(&where, e, "malformed XML: %s", XML_ErrorString(code));
+		return item_error(where, e, "%s", builder->fault);
+	if (open != NULL && (code == XML_ERROR_TAG_MISMATCH || code == XML_ERROR_NO_ELEMENTS))
+		return item_error(where, e, "malformed XML: %.80s (line %u) is never closed",
+			open->text, open->line);
+	return item_error(where, e, "malformed XML: %s", XML_ErrorString(code));
 }
 
-const struct element *
-xml_parse(struct pool *pool, const char *file, const struct buf *text, unsigned depth_max,
-	struct error *e)
+const struct item *
+xml_parse(struct pool *pool, const char *file, const struct buf *text, struct error *e)
 {
-	struct element *top = pool_alloc(pool, 1, sizeof *top);
-	struct builder builder = { XML_ParserCreate(NULL), pool, file, NULL, top,
-		pool_alloc(pool, depth_max + 1, sizeof(struct buf)), 0, depth_max, 0 };
+	struct builder builder = { XML_ParserCreate(NULL), pool, .file = file };
+	int rc = 0;
 
 	if (builder.parser == NULL)
 		abort();
+	builder.open->content = item_here(&builder, ITEM_MAP);
 	XML_SetUserData(builder.parser, &builder);
 	XML_SetElementHandler(builder.parser, on_start, on_end);
 	XML_SetCharacterDataHandler(builder.parser, on_text);
 	XML_SetStartDoctypeDeclHandler(builder.parser, on_doctype);
-	if (XML_Parse(builder.parser, buf_text(text), text->length, XML_TRUE) != XML_STATUS_OK) {
-		report(&builder, e);
-		top->first = NULL;
-	}
+	if (XML_Parse(builder.parser, buf_text(text), text->length, XML_TRUE) != XML_STATUS_OK)
+		rc = report(&builder, e);
 	for (unsigned depth = 0; depth <= builder.depth; depth++)
-		buf_free(&builder.texts[depth]);
+		buf_free(&builder.open[depth].text);
 	XML_ParserFree(builder.parser);
-	return top->first;
-}
-
-const char *
-element_attribute(const struct element *element, const char *name)
-{
-	for (size_t i = 0; i < element->attributes.count; i += 2)
-		if (strcasecmp(element->attributes.word[i], name) == 0)
-			return element->attributes.word[i + 1];
-	return NULL;
-}
-
-const char *
-element_word(const struct element *element, struct pool *pool)
-{
-	const char *start = element->text + strspn(element->text, " \t\r\n");
-	size_t length = strlen(start);
-
-	while (length > 0 && strchr(" \t\r\n", start[length - 1]) != NULL)
-		length--;
-	return pool_strndup(pool, start, length);
+	return rc == 0 ? builder.open->content : NULL;
 }

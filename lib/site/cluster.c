@@ -30,13 +30,20 @@ blame(const struct reader *r, const struct item *item, const char *key)
 	return item_blame(item, r->e);
 }
 
-static bool
-among(const struct words *words, const char *word)
+static int
+item_unknown(const struct item *key, const char *const *choices, size_t count, struct error *e)
 {
-	for (size_t i = 0; i < words->count; i++)
-		if (same(words->word[i], word))
-			return true;
-	return false;
+	const char *nearest = text_nearest(key->text, choices, count);
+	struct buf all = { 0 };
+
+	if (nearest != NULL)
+		return item_error(
+			key, e, "unknown key '%s'; did you mean '%s'?", key->text, nearest);
+	for (size_t i = 0; i < count; i++)
+		buf_printf(&all, "%s%s", i > 0 ? ", " : "", choices[i]);
+	error_write(e, "", "unknown key '%.80s'; the keys here are %s", key->text, buf_text(&all));
+	buf_free(&all);
+	return item_blame(key, e);
 }
 
 /* One text, or a list's texts with commas between them. */
@@ -88,7 +95,7 @@ read_resource(struct reader *r, const char *name, const struct item *item, struc
 		size_parse(item->text, &amount, r->e) == -1)
 		return item_error(item, r->e,
 			"%s: '%.80s' is not a count or a size, such as 4 or 2gb", name, item->text);
-	if (!among(&r->resources, name))
+	if (!words_has(&r->resources, name))
 		words_add(&r->resources, r->pool, name);
 	if (r->resources.count > RESOURCES_MAX)
 		return item_error(
@@ -283,7 +290,7 @@ keys_at(struct reader *r, struct path path)
 		if (rest == NULL)
 			continue;
 		rest = pool_strndup(r->pool, rest, strcspn(rest, "."));
-		if (!among(&keys, rest))
+		if (!words_has(&keys, rest))
 			words_add(&keys, r->pool, rest);
 	}
 	return keys;
@@ -348,13 +355,13 @@ static int
 read_entry(struct reader *r, struct path path, const struct words *keys, struct entry entry)
 {
 	const char *name = entry.key->text, *key = pool_printf(r->pool, "%s%s", path.key, name);
-	bool any = among(keys, "*");
+	bool any = words_has(keys, "*");
 	struct path below = { pool_printf(r->pool, "%s.", key),
 		pool_printf(r->pool, "%s%s.", path.pattern, any ? "*" : name) };
 
 	if (any && name_check(name, "setting", r->e) == -1)
 		return item_blame(entry.key, r->e);
-	if (!any && !among(keys, name))
+	if (!any && !words_has(keys, name))
 		return refuse_key(r, entry.key, keys);
 	if (same(key, "nodes"))
 		return read_nodes(r, entry.value);

@@ -47,6 +47,13 @@ output_expand(struct pool *pool, const char *pattern, uint32_t job, uint32_t tas
 	return expand(pool, pattern, &(struct output_name){ job, task, .name = name });
 }
 
+void
+output_literal(struct buf *pattern, const char *text)
+{
+	for (; *text != '\0'; text++)
+		buf_add(pattern, *text == '%' ? "%%" : text, *text == '%' ? 2 : 1);
+}
+
 char *
 output_file(struct pool *pool, const struct output_name *name, const struct body *body,
 	bool error_stream)

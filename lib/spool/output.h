@@ -15,6 +15,8 @@ struct output_name {
 /* Expands %j (the job), %a (the task), either padded as in %4a, %x (the name) and %%. */
 char *output_expand(
 	struct pool *pool, const char *pattern, uint32_t job, uint32_t task, const char *name);
+/* Adds text to such a pattern, so that it stands for itself. */
+void output_literal(struct buf *pattern, const char *text);
 /* The absolute path of a task's standard output, or of its standard error. */
 char *output_file(struct pool *pool, const struct output_name *name, const struct body *body,
 	bool error_stream);

@@ -1,0 +1,175 @@
+/* Completes a description with the site's defaults, and checks it against the site. */
+#include <errno.h>
+
+#include "base/units.h"
+#include "describe/context.h"
+#include "describe/options.h"
+#include "describe/pbs.h"
+#include "describe/spmd.h"
+#include "describe/submit.h"
+#include "model/alps.h"
+#include "model/job.h"
+#include "model/settings.h"
+#include "sched/plan.h"
+
+/* Gives the first complaint in full, and names the rest, so that one try shows them all. */
+static int
+check_unmet(struct description *job, struct error *e)
+{
+	if (job->unmet.count == 0)
+		return 0;
+	job->fault = FAULT_RESOURCE;
+	return error_set(e, "%s; leave out %s, or have the site list that in %s", job->complaint,
+		words_join(&job->pool, &job->unmet, ','), IGNORE_SETTING);
+}
+
+static int
+settle_queue(struct description *job, const struct state *state, struct error *e)
+{
+	struct words queues = words_split(&job->pool, setting_text(state, "queues"), ",");
+	const char *asked = job->spec.queue ?: queues.word[0];
+	int index;
+
+	if (words_has(&queues, asked)) {
+		job->spec.queue = asked;
+		return 0;
+	}
+	index = choice_parse("queue", asked, (const char *const *)queues.word, queues.count, e);
+	if (index == -1 && !list_has(job->ignored, "queue")) {
+		job->fault = FAULT_QUEUE;
+		return -1;
+	}
+	job->spec.queue = queues.word[MAX(index, 0)];
+	return 0;
+}
+
+static int
+settle_spmd(struct description *job, const struct state *state, struct error *e)
+{
+	struct spmd spmd;
+
+	if (job->body.spmd == NULL)
+		return 0;
+	if (spmd_resolve(state, job->body.spmd, &spmd, e) == -1)
+		return -1;
+	if (spmd.kind == SPMD_SINGLE)
+		job->body.spmd = NULL;
+	else if (alps_configured(state))
+		return error_set(e, "--spmd %s cannot reach nodes that ALPS runs; use aprun",
+			job->body.spmd);
+	if (job->spec.each_node && spmd.kind != SPMD_SINGLE)
+		return error_set(e,
+			"--each-node and --spmd %s are two ways to start a job: choose one",
+			job->body.spmd);
+	return 0;
+}
+
+static int
+check_dependencies(struct description *job, const struct state *state, struct error *e)
+{
+	struct words each = words_split(&job->pool, job->spec.after, ",");
+
+	for (size_t i = 0; i < each.count; i++) {
+		if (dependencies_valid(state, each.word[i], UINT32_MAX))
+			continue;
+		job->fault = FAULT_JOB;
+		return error_set(
+			e, "there is no job %s to wait for", strchr(each.word[i], ':') + 1);
+	}
+	return 0;
+}
+
+static int
+check_flow(const struct description *job, struct error *e)
+{
+	const struct spec *spec = &job->spec;
+
+	if (description_given(job, "array") && empty(spec->array))
+		return error_set(e, "--array names no tasks: give indices too, such as 1-100%%10");
+	if (description_given(job, "warn") && spec->limit == 0)
+		return error_set(e, "--warn counts back from the time limit: give --time too");
+	if (description_given(job, "warn") && spec->warn_before > spec->limit)
+		return error_set(e, "--warn %s before a limit of %s would come before the start",
+			duration_text(spec->warn_before).text, duration_text(spec->limit).text);
+	if (spec->offers != OFFERS_NONE && job->request.max_nodes == 0)
+		return error_set(e, "--offers needs a range to move in, such as --nodes 1-4");
+	return 0;
+}
+
+int
+submit_check(struct description *job, const struct state *state, struct error *e)
+{
+	if (check_unmet(job, e) == -1 || settle_queue(job, state, e) == -1 ||
+		settle_spmd(job, state, e) == -1 || submit_request(job, state, e) == -1 ||
+		check_flow(job, e) == -1)
+		return -1;
+	return check_dependencies(job, state, e);
+}
+
+static void
+take_queue_defaults(struct description *job, const struct state *state)
+{
+	const char *queue = job->spec.queue;
+	int64_t usual = queue_number(state, queue, "default_time");
+
+	if (!description_given(job, "time"))
+		job->spec.limit =
+			MAX(usual != -1 ? usual : queue_number(state, queue, "max_time"), 0);
+	if (job->body.spmd == NULL && !job->spec.each_node)
+		job->body.spmd = queue_text(state, queue, "spmd");
+	if (job->body.spmd != NULL)
+		job->body.spmd = pool_strdup(&job->pool, job->body.spmd);
+}
+
+/* It may yet be made, or be on the node's own disk, so this is no reason to refuse the job. */
+static bool
+doubt_directory(struct description *job, const char *file)
+{
+	const char *slash = file != NULL ? strrchr(file, '/') : NULL, *folder, *path;
+
+	if (slash == NULL || text_after(file, "/dev/") != NULL)
+		return false;
+	path = folder = pool_strndup(&job->pool, file, slash - file + 1);
+	if (*folder != '/')
+		path = pool_printf(&job->pool, "%s/%s", job->body.directory, folder);
+	if (strchr(folder, '%') != NULL || access(path, F_OK) == 0 || errno != ENOENT)
+		return false;
+	description_warn(job, "there is no directory %s: make it before the job starts", folder);
+	return true;
+}
+
+/* A script that neither knows the word nor passes its arguments on was hardly meant to get it. */
+static void
+doubt_arguments(struct description *job)
+{
+	const char *first = job->body.arguments.count > 0 ? job->body.arguments.word[0] : "";
+	const char *script = job->body.script, *name = text_after(first, "--") ?: "";
+
+	name = pool_strndup(&job->pool, name, strcspn(name, "="));
+	if (job->body.kind == BODY_SCRIPT && option_find(name) != NULL && !strstr(script, name) &&
+		!strstr(script, "$@") && !strstr(script, "$*"))
+		description_warn(job,
+			"--%s comes after the script, so it and what follows are the script's own arguments",
+			name);
+	if (job->body.kind == BODY_COMMAND && job->body.arguments.count == 1 &&
+		strchr(first, ' ') != NULL && access(first, F_OK) == -1)
+		description_warn(job,
+			"the command is one word, and gets no shell: for one, put sh -c before it");
+}
+
+int
+submit_prepare(struct description *job, const struct state *state, struct error *e)
+{
+	if (job->body.kind == BODY_COMMAND && job->body.arguments.count == 0)
+		return error_set(e, "the job has no command to run");
+	if (settle_queue(job, state, e) == -1)
+		return -1;
+	take_queue_defaults(job, state);
+	if (submit_check(job, state, e) == -1 || context_capture(job, e) == -1 ||
+		pbs_complete(job, e) == -1)
+		return -1;
+	doubt_arguments(job);
+	if (!doubt_directory(job, job->body.output))
+		doubt_directory(job, job->body.error);
+	return plan_admit(state, &job->spec, e);
+}
