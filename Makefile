@@ -57,7 +57,7 @@ $(BUILD)/libcreel.a: $(LIBRARY)
 
 $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libcreel.a
 	@mkdir -p $(@D)
-	$(LINK) $(if $(findstring pmix,$(@F)),$(PMIX_LIBS))
+	$(LINK) $(if $(findstring pmix,$(@F)),$(PMIX_LIBS) -pthread)
 
 # These are loaded into any program, so they take none of the sanitizers in CFLAGS.
 $(BUILD)/t/preload/%.so: t/preload/%.c
@@ -204,7 +204,14 @@ FILES ?= $(C_FILES)
 format:
 	clang-format -i $(FILES)
 
+# A folder of lib includes only from itself and those before it.
+LAYERS = base model sched spool describe client alps node site sim launch pbs
+
 lint: lint-c
+	@allowed=; for layer in $(LAYERS); do \
+		allowed="$$allowed -e \"$$layer/"; \
+		! grep '^#include ".*/' lib/$$layer/* | grep -vF $$allowed || exit; \
+	done
 	shellcheck -x -P SCRIPTDIR $(SHELL_FILES)
 	mandoc -Tlint -Wwarning $(MANUAL)
 

@@ -93,6 +93,7 @@ over_or_cut() { was_cut "$1" || ! [[ $(field "$1" state) =~ queued|running ]]; }
 		elif sed -n "${step}p" calls.$step | grep -q ' write .*/runs.n1/'; then
 			# What was killed is the job's own process, before it said that it had begun...
 			equal "$step: $result" "$step: failed 125"
+			contains "$(field $step reason)" "before it could start"
 		else
 			# ...or between that and its exec.
 			equal "$step: $result" "$step: failed 137"

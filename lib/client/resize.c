@@ -6,7 +6,7 @@
 #include "client/target.h"
 #include "model/alps.h"
 #include "sched/plan.h"
-#include "spool/status.h"
+#include "spool/settled.h"
 
 int
 running_find(const struct state *state, struct job_id id, uint64_t *run, struct error *e)

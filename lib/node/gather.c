@@ -1,5 +1,6 @@
 #include "node/gather.h"
 #include "node/orders.h"
+#include "spool/settled.h"
 
 /* One slow node holds back the freeing of the others for no longer than this. */
 #define PATIENCE SECOND

@@ -105,6 +105,8 @@ fold_exit(struct logbook *book, const int64_t *value)
 		result->exit = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
 		result->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	}
+	if (!result->ran && book->reason == NULL && !book->ending)
+		book->reason = "its process was killed before it could start the command";
 	result->ended = value[1];
 	result->cpu_time = value[2];
 	result->peak_mem = value[3];

@@ -1,47 +1,22 @@
 #include <errno.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/env.h"
 #include "base/units.h"
-#include "model/job.h"
 #include "node/cray.h"
 #include "node/hook.h"
+#include "node/limits.h"
 #include "node/program.h"
 #include "node/scratch.h"
 #include "node/shepherd.h"
-#include "node/tree.h"
 
-/* How often to look at what sends no signal. */
+/* How often to look at a command that is not our child, and so sends no signal. */
 #define ORPHAN_PERIOD (250 * MILLISECOND)
-#define MEMORY_FIRST_LOOK (200 * MILLISECOND)
-#define CPU_PERIOD_MIN (250 * MILLISECOND)
-#define MEMORY_PERIOD_MAX (5 * SECOND)
 
 /* So long after KILL, processes that are still there are stuck in the kernel. */
 #define UNKILLABLE MINUTE
-
-struct shepherd {
-	const struct host *host;
-	struct logbook *book;
-	int fd;
-	struct cgroup *group;
-	struct tree tree;
-	bool has_children;
-	bool orphaned; /* the command is running, but is not our child */
-	usec_t born, begun;
-
-	const char *cpus; /* what the processes are confined to */
-	bool kernel_limits_memory;
-	usec_t memory_due;
-	usec_t cpu_time;
-	uint64_t peak_mem;
-};
-
-#define LOG(shepherd, ...) \
-	logbook_insist((shepherd)->book, (shepherd)->fd, (struct entry){ __VA_ARGS__ })
 
 static void
 wake_daemon(const struct shepherd *shepherd)
@@ -110,18 +85,6 @@ start_command(struct shepherd *shepherd)
 	}
 }
 
-/* As a terminal does: what the command has put in another group is its own to tell. */
-static void
-send_signal(struct shepherd *shepherd, int signal)
-{
-	pid_t command = shepherd->tree.first;
-
-	if (signal == SIGKILL || signal == SIGSTOP || signal == SIGCONT)
-		tree_signal(&shepherd->tree, signal);
-	else if (command != 0 && kill(-command, signal) == -1)
-		kill(command, signal);
-}
-
 static void
 do_chores(struct shepherd *shepherd)
 {
@@ -132,7 +95,7 @@ do_chores(struct shepherd *shepherd)
 
 		LOG(shepherd, ENTRY_DID, .value = { chore.record });
 		if (chore.signal != 0)
-			send_signal(shepherd, chore.signal);
+			tree_tell(&shepherd->tree, chore.signal);
 		else
 			spawn(shepherd, chore.token);
 	}
@@ -156,90 +119,6 @@ take_share(struct shepherd *shepherd)
 	LOG(shepherd, ENTRY_READY, .value = { shares });
 	if (book->share_awaited)
 		wake_daemon(shepherd);
-}
-
-static void
-note_memory_exceeded(struct shepherd *shepherd)
-{
-	LOG(shepherd, ENTRY_NOTE,
-		.text = pool_printf(&shepherd->book->pool, "used more than its %s" OVER_MEMORY "%s",
-			size_text(shepherd->book->mem).text, shepherd->host->node));
-}
-
-/* Where the kernel will not. */
-static usec_t
-watch_memory(struct shepherd *shepherd, usec_t now)
-{
-	uint64_t limit = shepherd->book->mem, used;
-
-	if (limit == 0 || shepherd->kernel_limits_memory)
-		return FOREVER;
-	if (now < shepherd->memory_due)
-		return shepherd->memory_due;
-	used = tree_memory(&shepherd->tree, MIN(limit, shepherd->peak_mem));
-	shepherd->peak_mem = MAX(shepherd->peak_mem, used);
-	if (used > limit) {
-		note_memory_exceeded(shepherd);
-		tree_signal(&shepherd->tree, SIGKILL);
-	}
-	return shepherd->memory_due = now + MIN((now - shepherd->born) / 2, MEMORY_PERIOD_MAX);
-}
-
-/* It looks again as soon as every CPU together could have used what is left. */
-static usec_t
-watch_cpu_time(struct shepherd *shepherd, usec_t now)
-{
-	usec_t limit = shepherd->book->cpu_limit, left;
-
-	if (limit == 0)
-		return FOREVER;
-	if ((left = limit - shepherd->cpu_time - tree_cpu_time(&shepherd->tree)) < 0) {
-		tree_signal(&shepherd->tree, SIGKILL);
-		if (shepherd->book->reason == NULL)
-			LOG(shepherd, ENTRY_NOTE,
-				.text = pool_printf(&shepherd->book->pool,
-					"used more than its %s" OVER_CPU_TIME "%s",
-					duration_text(limit).text, shepherd->host->node));
-	}
-	return now + MAX(left / sysconf(_SC_NPROCESSORS_ONLN), CPU_PERIOD_MIN);
-}
-
-/* The first node's time limit ends the run on all. */
-static usec_t
-watch_time(struct shepherd *shepherd, usec_t now)
-{
-	const struct logbook *book = shepherd->book;
-	usec_t end = shepherd->begun - book->late + book->limit;
-
-	if (book->limit == 0 || shepherd->begun == 0)
-		return FOREVER;
-	if (book->warn_signal != 0 && book->warn_before < book->limit &&
-		book->warned != book->limit) {
-		if (now < end - book->warn_before)
-			return end - book->warn_before;
-		LOG(shepherd, ENTRY_WARNED, .value = { book->limit });
-		send_signal(shepherd, book->warn_signal);
-		return now;
-	}
-	if (book->leads && now >= end)
-		LOG(shepherd, ENTRY_STOP, .value = { JOB_TIMEOUT },
-			.text = pool_printf(&shepherd->book->pool, "reached its time limit of %s",
-				duration_text(book->limit).text));
-	return book->leads ? end : FOREVER;
-}
-
-/* Only an order ends a run on its other nodes, and none can come through a deleted logbook. */
-static usec_t
-watch_logbook(struct shepherd *shepherd, usec_t now)
-{
-	struct stat file;
-
-	if (shepherd->book->leads && !shepherd->book->each_node)
-		return FOREVER;
-	if (!shepherd->has_children && shepherd->tree.first == 0 &&
-		fstat(shepherd->fd, &file) == 0 && file.st_nlink == 0)
-		LOG(shepherd, ENTRY_STOP, .value = { JOB_LOST }, .text = LOGBOOK_DELETED);
-	return now + MINUTE;
 }
 
 static void
@@ -308,14 +187,11 @@ sleep_until(struct shepherd *shepherd, usec_t when)
 static void
 look_after(struct shepherd *shepherd)
 {
-	/* Each returns when it must look again. */
-	static usec_t (*const watches[])(struct shepherd *, usec_t) = { watch_memory,
-		watch_cpu_time, watch_time, watch_logbook };
 	struct logbook *book = shepherd->book;
 
 	while (!book->ending) {
 		off_t seen = book->folded;
-		usec_t now = clock_steady(), due = FOREVER;
+		usec_t due;
 
 		if (book->shares_taken < book->shares) {
 			take_share(shepherd);
@@ -325,11 +201,7 @@ look_after(struct shepherd *shepherd)
 			start_command(shepherd);
 		if (!logbook_has_command(book) || book->go)
 			do_chores(shepherd);
-		for (size_t i = 0; i < COUNT(watches); i++) {
-			usec_t again = watches[i](shepherd, now);
-
-			due = MIN(due, again);
-		}
+		due = limits_enforce(shepherd);
 		/* Writing an entry also reads any orders that came before it. */
 		if (book->folded == seen)
 			sleep_until(shepherd, due);
@@ -393,9 +265,7 @@ leave_group(struct shepherd *shepherd)
 		shepherd->cpu_time = (usec_t)cgroup_number(group->dir, "cpu.stat", "usage_usec ") -
 			book->cgroup_used;
 	shepherd->peak_mem = MAX(shepherd->peak_mem, peak);
-	if (shepherd->kernel_limits_memory &&
-		cgroup_number(group->dir, "memory.events", "oom_kill ") > 0)
-		note_memory_exceeded(shepherd);
+	limits_explain_kill(shepherd);
 	group->cpu_time += shepherd->cpu_time;
 	/* Counts of memory cannot be reset, and some kernels go on killing where they once did. */
 	if (peak > 0 || shepherd->kernel_limits_memory || shepherd->tree.killed ||
@@ -455,7 +325,6 @@ shepherd_serve(const struct host *host, struct logbook *book, int fd, struct cgr
 	struct shepherd shepherd = { host, book, fd, group, .tree.cgroup = -1, .cpus = "" };
 
 	shepherd.born = clock_steady();
-	shepherd.memory_due = shepherd.born + MEMORY_FIRST_LOOK;
 	cgroup_name(group, host->cgroup);
 	LOG(&shepherd, ENTRY_SHEPHERD, .value = { getpid(), group->cpu_time }, .text = group->path);
 	host_retitle(host, SHEPHERD_NAME " %u", book->name.job);

@@ -10,8 +10,29 @@
 #include "node/cgroup.h"
 #include "node/host.h"
 #include "node/logbook.h"
+#include "node/tree.h"
 
 #define SHEPHERD_NAME "creel-shepherd"
+
+struct shepherd {
+	const struct host *host;
+	struct logbook *book;
+	int fd;
+	struct cgroup *group;
+	struct tree tree;
+	bool has_children;
+	bool orphaned; /* the command is running, but is not our child */
+	usec_t born, begun;
+
+	const char *cpus; /* what the processes are confined to */
+	bool kernel_limits_memory;
+	usec_t memory_due;
+	usec_t cpu_time;
+	uint64_t peak_mem;
+};
+
+#define LOG(shepherd, ...) \
+	logbook_insist((shepherd)->book, (shepherd)->fd, (struct entry){ __VA_ARGS__ })
 
 /*
  * Takes up wherever the logbook leaves off, and returns once nothing of the run is left.

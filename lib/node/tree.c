@@ -189,6 +189,15 @@ tree_signal(struct tree *tree, int signal)
 	free(members.processes);
 }
 
+void
+tree_tell(struct tree *tree, int signal)
+{
+	if (signal == SIGKILL || signal == SIGSTOP || signal == SIGCONT)
+		tree_signal(tree, signal);
+	else if (tree->first != 0 && kill(-tree->first, signal) == -1)
+		kill(tree->first, signal);
+}
+
 static bool
 was_told(const struct tree *tree, pid_t pid)
 {

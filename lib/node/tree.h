@@ -34,6 +34,8 @@ int wait_status_of(const siginfo_t *end);
 usec_t rusage_cpu_time(const struct rusage *used);
 
 void tree_signal(struct tree *tree, int signal);
+/* As a terminal does: what the command has put in another group is its own to tell. */
+void tree_tell(struct tree *tree, int signal);
 /* Sends TERM to all. Later calls catch what was being forked just then, once it is orphaned. */
 void tree_terminate(struct tree *tree);
 /* Whether processes of an earlier shepherd are left. One's own are known from wait(). */

@@ -6,6 +6,7 @@
 #include "site/early.h"
 #include "site/pass.h"
 #include "spool/retention.h"
+#include "spool/settled.h"
 #include "spool/status.h"
 
 /* A run's first node normally records its clean nodes well within this time. */

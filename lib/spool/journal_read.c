@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/units.h"
+#include "model/state.h"
 #include "spool/frame.h"
 #include "spool/journal.h"
 
@@ -36,13 +37,6 @@ checkpoint_path(uint64_t number)
 	return path;
 }
 
-static int
-compare_numbers(const void *a, const void *b)
-{
-	return (*(const uint64_t *)a > *(const uint64_t *)b) -
-		(*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 int
 journal_list(
 	int spool, const char *prefix, const char *suffix, struct numbers *found, struct error *e)
@@ -60,7 +54,7 @@ journal_list(
 			*PUSH(found->number, found->count) = number;
 	}
 	if (found->count > 0)
-		qsort(found->number, found->count, sizeof *found->number, compare_numbers);
+		qsort(found->number, found->count, sizeof *found->number, compare_u64);
 	pool_free(&pool);
 	return rc;
 }
