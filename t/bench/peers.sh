@@ -3,7 +3,7 @@
 # shellcheck disable=SC2317 # functions are called by name
 . "${0%/*}/common.bash"
 
-QUEUE=${QUEUE:-10000} JOBS=500 TASKS=2000
+QUEUE=${QUEUE:-10000} JOBS=500 TASKS=2000 ROUNDS=5
 mkdir floor
 mkfifo started
 
@@ -11,20 +11,23 @@ say() { printf '%s\t%s\t%s\n' "$system" "$1" "$2"; }
 resident() { ps -o rss= -p "$1" | awk '{ sum += $1 } END { printf "%.1f", sum / 1024 }'; }
 
 # Each system defines SUBMIT, ATTACHED and the functions that these call.
+# The pause is long enough for each to find the cluster at rest.
 latencies() {
-	say "Submit to start, ms" "$(timer -p 30ms -f started 31 "${START[@]}" sh -c 'echo >started')"
-	say "Submit and wait, ms" "$(timer -p 30ms 31 "${ATTACHED[@]}" true)"
+	say "Submit to start, ms" "$(timer -p 100ms -f started 31 "${START[@]}" sh -c 'echo >started')"
+	say "Submit and wait, ms" "$(timer -p 100ms 31 "${ATTACHED[@]}" true)"
 }
 
 one_by_one() { timer $JOBS "${SUBMIT[@]}" && drain; }
 
-# The floor is timed in turn with the submits, since a disk's speed drifts.
-submits() {
+# beside_floor ROW FLOOR-ARGUMENT TIMER-ARGUMENT...: in turn, since the machine's speed drifts.
+beside_floor() {
 	local times
-	read -ra times < <(timer 201 "${SUBMIT[@]}" , floor floor)
+	read -ra times < <(timer "${@:3}" , floor ${2:+"$2"})
 	say "$1" "${times[0]}"
 	[ "$system" != creel ] || system=floor say "$1" "${times[1]}"
 }
+
+submits() { beside_floor "$1" floor 201 "${SUBMIT[@]}"; }
 
 long_queue() {
 	say "Memory idle, MiB" "$(resident "$(daemons)")"
@@ -34,8 +37,8 @@ long_queue() {
 	submits "Submit, $QUEUE waiting, ms"
 	say "Memory, $QUEUE waiting, MiB" "$(resident "$(daemons)")"
 	say "List $QUEUE, ms" "$(timer 11 "${LIST[@]}")"
-	say "Show one, ms" "$(timer -i $((QUEUE / 2)) 101 "${SHOW[@]}" {})"
-	say "Cancel one, ms" "$(timer -i $((QUEUE / 2)) 101 "${CANCEL[@]}" {})"
+	beside_floor "Show one, ms" "" -i $((QUEUE / 2)) 101 "${SHOW[@]}" {}
+	beside_floor "Cancel one, ms" floor -i $((QUEUE / 2)) 101 "${CANCEL[@]}" {}
 	say "Backfill pass, ms" "$(pass_time)"
 	say "Cancel $QUEUE, ms" "$(timer 1 "${CANCEL_ALL[@]}")"
 }
@@ -52,10 +55,15 @@ measure_creel() {
 	array() { commands | creel-submit --each-line --wait -o /dev/null; }
 	new_cluster --cores 2
 	latencies
-	say "$JOBS jobs one by one, /s" "$(rate $JOBS one_by_one)"
-	say "Array of $TASKS, 2 slots, /s" "$(rate $TASKS array)"
-	new_cluster --cores 16
-	say "Array of $TASKS, 16 slots, /s" "$(rate $TASKS array)"
+	for ((round = 0; round < ROUNDS; round++)); do
+		new_cluster --cores 2
+		say "$JOBS jobs one by one, /s" "$(rate $JOBS one_by_one)"
+		for slots in 2 16; do
+			new_cluster --cores $slots
+			say "Array of $TASKS, $slots slots, /s" "$(rate $TASKS array)"
+			system=floor say "Array of $TASKS, $slots slots, /s" "$(rate $TASKS with_xargs $slots)"
+		done
+	done
 	new_cluster --cores 2
 	long_queue
 	new_cluster --cores 2 --no-sched
@@ -87,35 +95,30 @@ measure_spooler() {
 	SUBMIT=(tsp -n true)
 	drain() { while tsp | grep -qE 'queued|running'; do sleep 0.005; done; }
 	array() { timer "$TASKS" "${SUBMIT[@]}" && drain; }
-	tsp -S 2
-	say "$JOBS jobs one by one, /s" "$(rate $JOBS one_by_one)"
-	say "Array of $TASKS, 2 slots, /s" "$(rate $TASKS array)"
-	tsp -S 16
-	say "Array of $TASKS, 16 slots, /s" "$(rate $TASKS array)"
+	for ((round = 0; round < ROUNDS; round++)); do
+		tsp -S 2
+		say "$JOBS jobs one by one, /s" "$(rate $JOBS one_by_one)"
+		for slots in 2 16; do
+			tsp -S $slots
+			say "Array of $TASKS, $slots slots, /s" "$(rate $TASKS array)"
+		done
+		tsp -C
+	done
 	tsp -K
 }
 
 commands() { awk "BEGIN { for (i = 0; i < $TASKS; i++) print \"true\" }"; }
 with_xargs() { commands | xargs -n 1 -P "$1" sh -c; }
 
-measure_floor() {
-	system=floor
-	say "Show one, ms" "$(timer 201 floor)"
-	say "Cancel one, ms" "$(timer 201 floor floor)"
-	say "Array of $TASKS, 2 slots, /s" "$(rate $TASKS with_xargs 2)"
-	say "Array of $TASKS, 16 slots, /s" "$(rate $TASKS with_xargs 16)"
-}
-
 {
 	measure_creel
-	measure_floor
 	if command -v tsp >/dev/null; then
 		(measure_spooler)
 	else
 		echo "task-spooler is not installed, and was not measured" >&2
 	fi
 	if [ -n "${SLURM_SANDBOX-}" ]; then
-		export -f say resident latencies one_by_one submits long_queue measure_slurm seconds rate
+		export -f say resident latencies one_by_one beside_floor submits long_queue measure_slurm seconds rate
 		export QUEUE JOBS TASKS
 		for part in short:2 2:2 16:16 long:2; do
 			in_slurm "--cores ${part#*:}" bash -ec "measure_slurm ${part%:*}"
@@ -127,8 +130,18 @@ measure_floor() {
 
 awk -F '\t' '
 	!($2 in seen) { seen[$2]; rows[count++] = $2 }
-	{ figure[$1, $2] = $3 }
+	{ all[$1, $2] = all[$1, $2] " " $3 }
+	function median(list, values, count, i, j, swap) {
+		count = split(list, values, " ")
+		for (i = 2; i <= count; i++)
+			for (j = i; j > 1 && values[j - 1] + 0 > values[j] + 0; j--) {
+				swap = values[j]; values[j] = values[j - 1]; values[j - 1] = swap
+			}
+		return values[int((count + 1) / 2)]
+	}
 	END {
+		for (key in all)
+			figure[key] = median(all[key])
 		layout = "%-36s %8s %8s %8s %13s %8s\n"
 		printf layout, "", "creel", "Slurm", "gain", "task-spooler", "floor"
 		for (i = 0; i < count; i++) {
