@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/error.h"
+#include "base/text.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_NO_EFFECT };
 
@@ -38,6 +38,17 @@ static inline _Noreturn void
 fail(const struct error *e)
 {
 	errx(EXIT_FAILED, "%s", e->text);
+}
+
+static inline void
+warn_of(struct words doubts)
+{
+	struct error printable;
+
+	for (size_t i = 0; i < doubts.count; i++) {
+		error_write(&printable, "", "%s", doubts.word[i]);
+		warnx("warning: %s", printable.text);
+	}
 }
 
 static inline _Noreturn void

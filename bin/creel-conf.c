@@ -56,26 +56,12 @@ write_field(struct table *table, int field, void *context)
 	buf_free(&shown);
 }
 
-static struct words
-keys_of_section(const struct state *state, const char *section, struct pool *pool)
-{
-	struct words all = setting_keys(state, pool), keys = { 0 };
-
-	for (size_t i = 0; i < all.count; i++) {
-		const char *rest = section != NULL ? text_after(all.word[i], section) : "";
-
-		if (rest != NULL && (*rest == '.' || *rest == '\0'))
-			words_add(&keys, pool, all.word[i]);
-	}
-	return keys;
-}
-
 static int
 get(struct spool *spool, const char *typed, struct table_options options, struct error *e)
 {
 	static const char *const fields[] = { "key", "value", "origin", "by", "at" };
 	struct pool *pool = &spool->conf.pool;
-	struct words keys = keys_of_section(&spool->state, typed, pool);
+	struct words keys = setting_keys(&spool->state, typed, pool);
 	struct row row = { .state = &spool->state };
 	struct table table;
 
@@ -95,14 +81,6 @@ get(struct spool *spool, const char *typed, struct table_options options, struct
 	table_close(&table);
 	people_free(&row.people);
 	return 0;
-}
-
-static int
-set(struct spool *spool, const char *typed, const char *value, struct error *e)
-{
-	const char *key = setting_resolve(&spool->state, typed, &spool->conf.pool, e);
-
-	return key == NULL ? -1 : setting_override(spool, key, value, e);
 }
 
 static int
@@ -130,6 +108,8 @@ check(const char *file, struct error *e)
 	int rc = conf_load(&conf, e) == -1 ? -1 : config_read(&config, &conf, file, e);
 	size_t nodes = config.cluster.node_count;
 
+	if (rc == 0)
+		warn_of(cluster_doubts(&config.cluster, &conf.pool));
 	if (rc == 0 && isatty(STDERR_FILENO))
 		warnx("%s is valid: %zu node%s", file ?: CLUSTER_FILE, nodes,
 			nodes == 1 ? "" : "s");
@@ -152,8 +132,10 @@ import(char *files[], struct error *e)
 	if (rc == 0)
 		rc = import_site(&dump, &yaml, &left, e);
 	fputs(buf_text(&yaml), stdout);
-	for (size_t i = 0; i < left.count && !isatty(STDOUT_FILENO); i++)
-		warnx("not carried over: %s", left.word[i]);
+	for (size_t i = 0; i < left.count; i++)
+		left.word[i] = pool_printf(&dump.pool, "not carried over: %s", left.word[i]);
+	if (!isatty(STDOUT_FILENO))
+		warn_of(left);
 	buf_free(&yaml);
 	dump_free(&dump);
 	return rc;
@@ -162,7 +144,6 @@ import(char *files[], struct error *e)
 static int
 act_on_spool(enum verb verb, char *operands[], struct table_options options, struct error *e)
 {
-	struct words doubts = { 0 };
 	struct spool spool;
 	int rc = spool_open(&spool, e);
 
@@ -171,11 +152,9 @@ act_on_spool(enum verb verb, char *operands[], struct table_options options, str
 	else if (rc == 0 && verb == GET)
 		rc = get(&spool, operands[0], options, e);
 	else if (rc == 0)
-		rc = set(&spool, operands[0], operands[1], e);
+		rc = setting_override(&spool, operands[0], operands[1], e);
 	if (rc != -1 && verb != GET)
-		doubts = settings_doubts(&spool.state, &spool.conf.pool);
-	for (size_t i = 0; i < doubts.count; i++)
-		warnx("warning: %s", doubts.word[i]);
+		warn_of(settings_doubts(&spool.state, &spool.conf.pool));
 	spool_close(&spool);
 	return rc;
 }

@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 
 #include "cli.h"
+#include "site/doubts.h"
 #include "site/setup.h"
 
 static const char help[] =
@@ -48,6 +49,7 @@ main(int argc, char *argv[])
 	if (isatty(STDERR_FILENO))
 		warnx("%s the %s spool %s; its nodes and queues are in " CLUSTER_FILE " there",
 			made ? "made" : "found", shared ? "shared" : "personal", spool.conf.spool);
+	warn_of(settings_doubts(&spool.state, &spool.conf.pool));
 	spool_close(&spool);
 	return finish(EXIT_DONE);
 }

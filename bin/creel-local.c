@@ -1,6 +1,7 @@
 #include "base/table.h"
 #include "base/units.h"
 #include "cli.h"
+#include "site/doubts.h"
 #include "site/local.h"
 #include "site/setup.h"
 #include "spool/lease.h"
@@ -123,6 +124,7 @@ start(struct local *local, bool scheduler, struct error *e)
 	const struct state *state = &local->spool->state;
 	uint64_t nodes = 0, cores = 0;
 
+	warn_of(settings_doubts(state, &local->pool));
 	if (local_start(local, scheduler, e) == -1)
 		return -1;
 	for (uint32_t i = 0; i < state_node_count(state); i++) {

@@ -48,7 +48,7 @@ preview(struct description *job, const struct state *state)
 
 	if (submit_prepare(job, state, &e) == -1)
 		fail(&e);
-	print_warnings(job);
+	warn_of(job->warnings);
 	submit_preview(&out, job, state);
 	fputs(out.data, stdout);
 	buf_free(&out);

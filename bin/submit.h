@@ -33,17 +33,6 @@ common_job_option(int option, char *argv[], const char *usage, const char *omitt
 	common_option(option, help.data);
 }
 
-static inline void
-print_warnings(const struct description *job)
-{
-	struct error warning;
-
-	for (size_t i = 0; i < job->warnings.count; i++) {
-		error_write(&warning, "", "%s", job->warnings.word[i]);
-		warnx("%s", warning.text);
-	}
-}
-
 /* For after the id has been printed. Returns the status to exit with. */
 static inline int
 see_off(struct spool *spool, const struct description *job, uint32_t id)
@@ -52,7 +41,7 @@ see_off(struct spool *spool, const struct description *job, uint32_t id)
 	struct error e;
 	int status = finish(EXIT_DONE);
 
-	print_warnings(job);
+	warn_of(job->warnings);
 	if (submit_stranded(spool, id, &e))
 		warnx("%s", e.text);
 	if (!job->wait)

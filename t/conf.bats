@@ -85,6 +85,11 @@ origin() { creel-conf get -H -o value,origin "$1" | tr '\t' ' '; }
 	refused 'nodes: a1\nscheduler: {node_timeout: 0}\n' "scheduler.node_timeout: '0' is less than"
 	refused 'nodes: a1\nscheduler: {policy: fifo}\n' "'fifo' is not one of"
 	refused 'nodes: a1\nroles: {managers: no-such-user}\n' "there is no user 'no-such-user'"
+	refused 'nodes:\n- names: a1\n cores: 2\n' "indent it as far as the keys beside it"
+	refused 'nodes:\n- names: a1\n  cores:2\n' "with a blank after the colon"
+	refused 'nodes:\n- names:a1\n' "put a blank after 'names:'"
+	refused 'nodes: {names: a1, labels: [ib]}\n' "as in {ib: true"
+	refused 'nodes: a1\npartitions: [q]\n' "did you mean 'queues'?"
 	refused 'nodes: a1\n---\nnodes: a2\n' "a second document"
 	refused '' "no nodes are declared"
 }
@@ -121,6 +126,10 @@ origin() { creel-conf get -H -o value,origin "$1" | tr '\t' ' '; }
 	creel-init
 	run -1 creel-conf set do_not_span_pset true
 	contains "$output" "did you mean 'do_not_span_psets'?"
+	run -1 creel-conf set max_time 1h
+	contains "$output" "did you mean 'queues.batch.max_time'?"
+	run -1 creel-conf set nodes.a1.cores 4
+	contains "$output" "cluster.yaml declares them"
 	run -1 creel-conf set do_not_span_psets perhaps
 	run -1 creel-conf set queues.none.max_time 1h
 	run -2 creel-conf set do_not_span_psets
@@ -136,6 +145,18 @@ origin() { creel-conf get -H -o value,origin "$1" | tr '\t' ' '; }
 	contains "$(creel-conf set queues.q.default_time 2h 2>&1)" "default_time is over its max_time"
 	creel-conf set queues.q.spmd mpirum
 	contains "$(creel-conf load 2>&1)" "queues.q.spmd: no launcher 'mpirum'"
+	echo '{nodes: a1-a4, queues: [{name: q, max_time: 24}]}' >slip.yaml
+	for command in "creel-conf check" "creel-init --config"; do
+		run -0 $command slip.yaml
+		contains "$output" "a range is written a[1-4]"
+		contains "$output" "queues.q.max_time is only 24s"
+	done
+}
+
+@test "a personal spool is not made shared, and no account is made for it" {
+	creel-init
+	run -1 creel-init --shared --account root
+	contains "$output" "is a personal spool"
 }
 
 @test "a broken load changes nothing, and a loaded file replaces the spool's" {
@@ -199,7 +220,7 @@ origin() { creel-conf get -H -o value,origin "$1" | tr '\t' ' '; }
 	creel-init --config site.yaml
 	equal "$(creel-nodes -H -o name,cores,mem,gpus,labels | tr '\t' ' ')" "t1 8 16gb 2 ib=true,old=true"
 	run -1 creel-conf import - <<<'<Data><Node>'
-	contains "$output" "-:1: '<Data><Node>' is not output of pbsnodes"
+	contains "$output" "standard input:1: '<Data><Node>' is not output of pbsnodes"
 	run -1 creel-conf import "$ROOT/t/import/openpbs-server"
 	contains "$output" "no node was found"
 }

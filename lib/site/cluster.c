@@ -30,20 +30,23 @@ blame(const struct reader *r, const struct item *item, const char *key)
 	return item_blame(item, r->e);
 }
 
+/* By spelling alone, cpus would be taken for gpus. */
 static int
-item_unknown(const struct item *key, const char *const *choices, size_t count, struct error *e)
+refuse_unknown(const struct reader *r, const struct item *key, struct words keys)
 {
-	const char *nearest = text_nearest(key->text, choices, count);
-	struct buf all = { 0 };
+	static const char *const habits[][2] = { { "cpus,ncpus,np", "cores" },
+		{ "memory,ram", "mem" }, { "partitions", "queues" },
+		{ "features,properties", "labels" }, { "hosts", "nodes" } };
+	const char *meant = text_nearest(key->text, (const char *const *)keys.word, keys.count);
 
-	if (nearest != NULL)
+	for (size_t i = 0; i < COUNT(habits); i++)
+		if (list_has(habits[i][0], key->text) && words_has(&keys, habits[i][1]))
+			meant = habits[i][1];
+	if (meant != NULL)
 		return item_error(
-			key, e, "unknown key '%s'; did you mean '%s'?", key->text, nearest);
-	for (size_t i = 0; i < count; i++)
-		buf_printf(&all, "%s%s", i > 0 ? ", " : "", choices[i]);
-	error_write(e, "", "unknown key '%.80s'; the keys here are %s", key->text, buf_text(&all));
-	buf_free(&all);
-	return item_blame(key, e);
+			key, r->e, "unknown key '%s'; did you mean '%s'?", key->text, meant);
+	return item_error(key, r->e, "unknown key '%.80s'; the keys here are: %s", key->text,
+		words_join(r->pool, &keys, ' '));
 }
 
 /* One text, or a list's texts with commas between them. */
@@ -114,6 +117,9 @@ read_pairs(struct reader *r, struct entry entry, const char **pairs)
 	struct buf text = { 0 };
 	int rc = item_expect(map, ITEM_MAP, entry.key->text, r->e);
 
+	if (rc == -1)
+		return error_set(r->e, "%s, as in %s", r->e->text,
+			labels ? "{ib: true, switch: s1}" : "{scratch: 100gb}");
 	for (size_t i = 0; rc == 0 && i < map->count; i++) {
 		const struct item *key = map->entries[i].key, *value = map->entries[i].value;
 
@@ -134,27 +140,27 @@ read_pairs(struct reader *r, struct entry entry, const char **pairs)
 }
 
 static int
-read_hardware(const char *key, const char *text, struct hardware *hardware, struct error *e)
+read_hardware(const char *key, const char *text, struct hardware *has, struct error *e)
 {
-	bool gpus = same(key, "gpus");
-	int64_t count;
+	int64_t count = 0;
+	int rc;
 
 	if (same(key, "mem"))
-		return size_parse(text, &hardware->mem, e);
-	if (number_parse(text, !gpus, gpus ? GPUS_MAX : CORES_MAX, &count, e) == -1)
-		return -1;
-	*(gpus                               ? &hardware->gpus
-			: same(key, "cores") ? &hardware->cores
-					     : &hardware->sockets) = count;
-	hardware->no_gpus |= gpus && count == 0;
-	return 0;
+		return size_parse(text, &has->mem, e);
+	if (same(key, "gpus")) {
+		rc = number_parse(text, 0, GPUS_MAX, &count, e);
+		has->gpus = count;
+		has->no_gpus = count == 0;
+		return rc;
+	}
+	rc = number_parse(text, 1, CORES_MAX, &count, e);
+	*(same(key, "cores") ? &has->cores : &has->sockets) = count;
+	return rc;
 }
 
 static int
 read_node_key(struct reader *r, struct entry entry, struct record *node)
 {
-	static const char *const keys[] = { "names", "cores", "sockets", "mem", "gpus", "labels",
-		"resources" };
 	const char *key = entry.key->text;
 
 	if (same(key, "names"))
@@ -163,12 +169,9 @@ read_node_key(struct reader *r, struct entry entry, struct record *node)
 		return read_pairs(r, entry, &node->labels);
 	if (same(key, "resources"))
 		return read_pairs(r, entry, &node->resources);
-	/* By spelling alone, the first of these would be taken for gpus. */
-	if (list_has("cpus,ncpus,np,memory,ram", key))
-		return item_error(entry.key, r->e, "unknown key '%s'; did you mean '%s'?", key,
-			strchr(key, 'm') != NULL ? "mem" : "cores");
 	if (!list_has("cores,sockets,mem,gpus", key))
-		return item_unknown(entry.key, keys, COUNT(keys), r->e);
+		return refuse_unknown(r, entry.key,
+			words_split(r->pool, "names cores sockets mem gpus labels resources", " "));
 	if (item_expect(entry.value, ITEM_TEXT, key, r->e) == -1)
 		return -1;
 	if (read_hardware(key, entry.value->text, &node->hardware, r->e) == -1)
@@ -177,7 +180,7 @@ read_node_key(struct reader *r, struct entry entry, struct record *node)
 }
 
 static int
-compare_mentions(const void *a, const void *b)
+compare_spots(const void *a, const void *b)
 {
 	return strcmp(((const struct spot *)a)->node, ((const struct spot *)b)->node);
 }
@@ -212,6 +215,8 @@ read_node_group(struct reader *r, const struct item *group)
 	struct record node = { .type = RECORD_NODE };
 	const struct hardware *has = &node.hardware;
 
+	if (text_after(group->text, "names:") != NULL)
+		return item_error(group, r->e, "put a blank after 'names:'");
 	if (group->kind == ITEM_TEXT)
 		return declare_nodes(r, group, node);
 	if (item_expect(group, ITEM_MAP, "each item of nodes", r->e) == -1)
@@ -348,7 +353,7 @@ refuse_key(struct reader *r, const struct item *key, const struct words *keys)
 			return item_error(key, r->e, "'%s' belongs under %.*s", key->text,
 				(int)strcspn(rule->pattern, "."), rule->pattern);
 	}
-	return item_unknown(key, (const char *const *)keys->word, keys->count, r->e);
+	return refuse_unknown(r, key, *keys);
 }
 
 static int
@@ -392,7 +397,7 @@ check_declared_once(struct reader *r)
 {
 	if (r->declared == NULL)
 		return 0;
-	qsort(r->declared, r->cluster->node_count, sizeof *r->declared, compare_mentions);
+	qsort(r->declared, r->cluster->node_count, sizeof *r->declared, compare_spots);
 	for (size_t i = 1; i < r->cluster->node_count; i++) {
 		const struct item *one = r->declared[i - 1].item, *other = r->declared[i].item;
 
@@ -417,8 +422,7 @@ check_queue_nodes(struct reader *r, const struct item *queues)
 		for (size_t j = 0; j < names.count; j++)
 			if (r->declared == NULL ||
 				!bsearch(&(struct spot){ .node = names.word[j] }, r->declared,
-					r->cluster->node_count, sizeof *r->declared,
-					compare_mentions))
+					r->cluster->node_count, sizeof *r->declared, compare_spots))
 				return item_error(item, r->e, "node %s is not declared under nodes",
 					names.word[j]);
 	}

@@ -1,6 +1,8 @@
 #include "site/doubts.h"
+#include "base/units.h"
 #include "describe/spmd.h"
 #include "model/alps.h"
+#include "model/apply.h"
 #include "model/settings.h"
 #include "sched/pset.h"
 
@@ -11,16 +13,14 @@ struct doubts {
 	struct words said;
 };
 
-#define DOUBT(doubts, ...) \
-	words_add(&(doubts)->said, (doubts)->pool, pool_printf((doubts)->pool, __VA_ARGS__))
+#define DOUBT(doubts, ...) words_printf(&(doubts)->said, (doubts)->pool, __VA_ARGS__)
 
 /* ALPS's nodes, and so their labels, may be yet to come. */
 static void
 doubt_group_key(struct doubts *doubts, const char *section)
 {
 	const char *key = pool_printf(doubts->pool, "%s.node_group_key", section);
-	struct words labels =
-		words_split(doubts->pool, setting_text(doubts->state, key) ?: "", ",");
+	struct words labels = words_split(doubts->pool, setting_text(doubts->state, key), ",");
 
 	for (size_t i = 0; i < labels.count && !alps_configured(doubts->state); i++)
 		if (!list_has(doubts->labels, labels.word[i]) && !same(labels.word[i], "host"))
@@ -36,12 +36,28 @@ doubt_queue(struct doubts *doubts, const char *queue)
 	struct error e;
 
 	doubt_group_key(doubts, pool_printf(doubts->pool, "queues.%s", queue));
+	if (longest != -1 && longest < MINUTE)
+		DOUBT(doubts, "queues.%s.max_time is only %s: a number with no unit is seconds",
+			queue, duration_text(longest).text);
 	if (longest != -1 && queue_number(doubts->state, queue, "default_time") > longest)
 		DOUBT(doubts,
 			"queues.%s.default_time is over its max_time, so jobs must give a time",
 			queue);
 	if (launcher != NULL && spmd_resolve(doubts->state, launcher, &spmd, &e) == -1)
 		DOUBT(doubts, "queues.%s.spmd: %s", queue, e.text);
+}
+
+/* Such as n1-n4. */
+static void
+doubt_node(struct doubts *doubts, const char *name)
+{
+	int stem = strcspn(name, DIGITS), digits = strspn(name + stem, DIGITS);
+	const char *second = name + stem + digits;
+
+	if (stem > 0 && *second++ == '-' && strncmp(second, name, stem) == 0 &&
+		made_of(second + stem, DIGITS))
+		DOUBT(doubts, "%s is the name of one node: a range is written %.*s[%.*s-%s]", name,
+			stem, name, digits, name + stem, second + stem);
 }
 
 struct words
@@ -51,9 +67,28 @@ settings_doubts(const struct state *state, struct pool *pool)
 	struct doubts doubts = { state, pool, .labels = site_labels(placer) };
 	struct words queues = words_split(pool, setting_text(state, "queues"), ",");
 
+	for (uint32_t i = 0; i < state_node_count(state); i++)
+		if (state_node(state, i)->configured)
+			doubt_node(&doubts, node_name(state, i));
 	doubt_group_key(&doubts, "scheduler");
 	for (size_t i = 0; i < queues.count; i++)
 		doubt_queue(&doubts, queues.word[i]);
 	placer_free(placer);
 	return doubts.said;
+}
+
+struct words
+cluster_doubts(const struct cluster *cluster, struct pool *pool)
+{
+	struct words doubts;
+	struct state state;
+
+	state_init(&state);
+	apply(&state, &(struct record){ .type = RECORD_SPOOL });
+	for (size_t i = 0; i < cluster->count; i++)
+		apply(&state, &cluster->records[i]);
+	apply(&state, &(struct record){ .type = RECORD_CONFIG, .value = CLUSTER_FILE });
+	doubts = settings_doubts(&state, pool);
+	state_free(&state);
+	return doubts;
 }

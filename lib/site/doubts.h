@@ -2,10 +2,12 @@
 #ifndef CREEL_SITE_DOUBTS_H
 #define CREEL_SITE_DOUBTS_H
 
-#include "base/text.h"
 #include "model/state.h"
+#include "site/cluster.h"
 
 /* A sentence for each. */
 struct words settings_doubts(const struct state *state, struct pool *pool);
+/* The same for a file that has not been loaded. */
+struct words cluster_doubts(const struct cluster *cluster, struct pool *pool);
 
 #endif

@@ -39,16 +39,6 @@ object_take(const struct object *object, const char *name)
 }
 
 static char *
-trimmed(char *text, const char *junk)
-{
-	size_t length = strlen(text += strspn(text, junk));
-
-	while (length > 0 && strchr(junk, text[length - 1]) != NULL)
-		text[--length] = '\0';
-	return text;
-}
-
-static char *
 next_word(char **rest)
 {
 	char *word = *rest + strspn(*rest, BLANKS), *end = word + strcspn(word, BLANKS);
@@ -82,8 +72,8 @@ assign(struct dump *dump, struct object *object, char *text, struct error *e)
 			e, "'%.60s' is not output of pbsnodes -a or of qmgr's print", text);
 	adds = equals > text && equals[-1] == '+';
 	*equals = '\0';
-	name = trimmed(text, BLANKS "+");
-	value = trimmed(equals + 1, BLANKS "\"");
+	name = text_trimmed(&dump->pool, text, BLANKS "+");
+	value = text_trimmed(&dump->pool, equals + 1, BLANKS "\"");
 	if ((attribute = object_find(object, name)) == NULL)
 		*PUSH(object->attributes, object->count) =
 			(struct attribute){ name, .value = value };
@@ -107,10 +97,11 @@ read_directive(struct dump *dump, char *rest, bool sets, struct error *e)
 		: same(type, "resource")           ? OBJECT_RESOURCE
 		: list_has("server,sched", type)   ? OBJECT_SERVER
 						   : OBJECT_OTHER;
-	const char *first = rest + strspn(rest, BLANKS),
-		   *second = first + strcspn(first, BLANKS "=");
+	const char *first = rest + strspn(rest, BLANKS);
+	const char *second = first + strcspn(first, BLANKS "=");
 	struct object *object;
 
+	/* The server and the scheduler may be named too, before the attribute. */
 	if (kind != OBJECT_SERVER)
 		name = next_word(&rest);
 	else if (isalpha((unsigned char)second[strspn(second, BLANKS)]))
@@ -138,32 +129,28 @@ read_line(struct dump *dump, char *line, const char **node, struct error *e)
 int
 dump_parse(struct dump *dump, const char *file, const struct buf *text, struct error *e)
 {
-	char *rest = pool_strdup(&dump->pool, buf_text(text));
-	const char *node = "";
-	int rc = 0;
+	const char *start = text_of_file(text, file, e), *node = "";
+	char *rest = pool_strdup(&dump->pool, start ?: "");
 
-	if (strlen(rest) != text->length)
-		return error_set(e, "%s holds NUL bytes; save it as UTF-8 text", file);
-	if (text_after(rest, BYTE_ORDER_MARK) != NULL)
-		rest += strlen(BYTE_ORDER_MARK);
-	for (unsigned number = 1; rc == 0 && rest != NULL; number++) {
-		if (read_line(dump, trimmed(strsep(&rest, "\n"), BLANKS), &node, e) == -1)
-			rc = error_wrap(e, "%s:%u", file, number);
-		else if (dump->count > OBJECTS_MAX)
-			rc = error_set(e, "%s: more than the limit of %d nodes", file, OBJECTS_MAX);
+	for (unsigned number = 1; start != NULL && rest != NULL; number++) {
+		if (read_line(dump, text_trimmed(&dump->pool, strsep(&rest, "\n"), BLANKS), &node,
+			    e) == -1)
+			return error_wrap(e, "%s:%u", file, number);
+		if (dump->count > OBJECTS_MAX)
+			return error_set(
+				e, "%s: more than the limit of %d nodes", file, OBJECTS_MAX);
 	}
-	return rc;
+	return start != NULL ? 0 : -1;
 }
 
 int
-dump_read(struct dump *dump, const char *file, struct error *e)
+dump_read(struct dump *dump, const char *path, struct error *e)
 {
-	const char *path = same(file, "-") ? "/dev/stdin" : file;
 	struct buf text = { 0 };
-	int rc = file_read(AT_FDCWD, path, DUMP_SIZE_MAX, &text, e);
+	int rc = input_read(path, DUMP_SIZE_MAX, &text, e);
 
 	if (rc == 0)
-		rc = dump_parse(dump, file, &text, e);
+		rc = dump_parse(dump, input_name(path), &text, e);
 	buf_free(&text);
 	return rc;
 }

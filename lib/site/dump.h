@@ -24,7 +24,7 @@ struct dump {
 };
 
 /* Adds a file of either kind, or of both. "-" is standard input. */
-int dump_read(struct dump *dump, const char *file, struct error *e);
+int dump_read(struct dump *dump, const char *path, struct error *e);
 int dump_parse(struct dump *dump, const char *file, const struct buf *text, struct error *e);
 void dump_free(struct dump *dump);
 

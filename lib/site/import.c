@@ -60,14 +60,8 @@ struct import {
 	struct words *left;
 };
 
-static void
-leave(struct import *import, const char *what)
-{
-	struct buf printable = { 0 };
-
-	text_printable(&printable, what);
-	words_add(import->left, import->pool, buf_keep(&printable, import->pool));
-}
+/* Notes something that is not carried over. */
+#define LEAVE(import, ...) words_printf((import)->left, (import)->pool, __VA_ARGS__)
 
 static bool
 plain(const char *text, const char *punctuation)
@@ -127,8 +121,7 @@ consumable(const struct import *import, const struct object *node, const char *n
 static void
 add_site_resources(struct import *import, const struct object *node, struct buf *body)
 {
-	struct words properties =
-		words_split(import->pool, object_take(node, "properties") ?: "", ", ");
+	struct words properties = words_split(import->pool, object_take(node, "properties"), ", ");
 	struct buf labels = { 0 }, resources = { 0 };
 
 	for (size_t i = 0; i < properties.count; i++) {
@@ -139,8 +132,8 @@ add_site_resources(struct import *import, const struct object *node, struct buf 
 	}
 	for (size_t i = 0; i < node->count; i++) {
 		struct attribute *attribute = &node->attributes[i];
-		const char *name = text_after(attribute->name, AVAILABLE),
-			   *value = attribute->value;
+		const char *name = text_after(attribute->name, AVAILABLE);
+		const char *value = attribute->value;
 
 		if (attribute->taken || name == NULL || !name_valid(name) || empty(value) ||
 			list_has("host,vnode,vmem,hpmem", name) || !plain(value, "_./,-"))
@@ -148,8 +141,8 @@ add_site_resources(struct import *import, const struct object *node, struct buf 
 		attribute->taken = true;
 		if (consumable(import, node, name))
 			buf_printf(&resources, ", %s: %s", name, value);
-		else if (strcasecmp(value, "true") == 0 || strcasecmp(value, "false") == 0)
-			buf_printf(&labels, ", %s: %s", name, is_true(value) ? "true" : "false");
+		else if (list_has("true,false", text_lower(import->pool, value)))
+			buf_printf(&labels, ", %s: %s", name, text_lower(import->pool, value));
 		else
 			buf_printf(&labels, strchr(value, ',') ? ", %s: [%s]" : ", %s: %s", name,
 				value);
@@ -186,8 +179,7 @@ node_body(struct import *import, const struct object *node)
 		buf_printf(&body, "    gpus: %u\n", has.gpus);
 	add_site_resources(import, node, &body);
 	if (state != NULL && strstr(state->value, "offline") != NULL)
-		leave(import,
-			pool_printf(import->pool, "node %s is offline: drain it", node->name));
+		LEAVE(import, "node %s is offline: drain it", node->name);
 	return buf_keep(&body, import->pool);
 }
 
@@ -222,8 +214,7 @@ write_nodes(struct import *import)
 			continue;
 		if (!name_valid(node->name)) {
 			if (!vnode_of_known_host(import, node->name))
-				leave(import,
-					pool_printf(import->pool, "node %s: its name", node->name));
+				LEAVE(import, "node %s: its name", node->name);
 			continue;
 		}
 		if (!same(body = node_body(import, node), group_body)) {
@@ -301,7 +292,7 @@ write_queue(struct import *import, const struct object *queue)
 
 	if (!name_valid(queue->name) ||
 		(type != NULL && tolower((unsigned char)*type->value) == 'r')) {
-		leave(import, pool_printf(import->pool, "queue %s, as a whole", queue->name));
+		LEAVE(import, "queue %s, as a whole", queue->name);
 		return;
 	}
 	buf_printf(import->yaml, "  - name: \"%s\"\n", queue->name);
@@ -352,10 +343,9 @@ write_section(struct import *import, const char *name)
 static bool
 matters(struct import *import, const struct attribute *attribute)
 {
-	char *pair = pool_printf(import->pool, "%s=%s", attribute->name, attribute->value);
+	const char *pair = text_lower(import->pool,
+		pool_printf(import->pool, "%s=%s", attribute->name, attribute->value));
 
-	for (char *at = pair; *at != '\0'; at++)
-		*at = tolower((unsigned char)*at);
 	return !attribute->taken && !list_has(INCIDENTAL, attribute->name) &&
 		!list_has(IMPLIED, pair) && text_after(pair, "resources_assigned.") == NULL;
 }
@@ -382,11 +372,8 @@ leave_the_rest(struct import *import)
 				continue;
 			if (node)
 				buf_join(&named, ',', attribute->name);
-			leave(import,
-				pool_printf(import->pool, "%s%s%s: %s = %.200s",
-					kinds[object->kind], object->name,
-					node ? " and any like it" : "", attribute->name,
-					attribute->value));
+			LEAVE(import, "%s%s%s: %s = %.200s", kinds[object->kind], object->name,
+				node ? " and any like it" : "", attribute->name, attribute->value);
 		}
 	}
 	buf_free(&named);
@@ -409,8 +396,11 @@ import_site(struct dump *dump, struct buf *yaml, struct words *left, struct erro
 	leave_the_rest(&import);
 	if (left->count > 0)
 		buf_puts(yaml, "\n# Not carried over from PBS:\n");
-	for (size_t i = 0; i < left->count; i++)
-		buf_printf(yaml, "#   %s\n", left->word[i]);
+	for (size_t i = 0; i < left->count; i++) {
+		buf_puts(yaml, "#   ");
+		text_printable(yaml, left->word[i]);
+		buf_putc(yaml, '\n');
+	}
 	if ((rc = cluster_parse(&cluster, "the result", yaml, e)) == 0 && cluster.node_count == 0)
 		rc = error_set(e, "no node was found; add the saved output of 'pbsnodes -a'");
 	cluster_free(&cluster);

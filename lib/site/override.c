@@ -2,8 +2,8 @@
 #include "base/hostlist.h"
 #include "site/value.h"
 
-struct words
-setting_keys(const struct state *state, struct pool *pool)
+static struct words
+all_keys(const struct state *state, struct pool *pool)
 {
 	struct words queues = words_split(pool, setting_text(state, "queues"), ","), keys = { 0 };
 
@@ -13,8 +13,7 @@ setting_keys(const struct state *state, struct pool *pool)
 		if (strchr(rule->pattern, '*') == NULL)
 			words_add(&keys, pool, rule->pattern);
 		for (size_t i = 0; of_queue != NULL && i < queues.count; i++)
-			words_add(&keys, pool,
-				pool_printf(pool, "queues.%s.%s", queues.word[i], of_queue));
+			words_printf(&keys, pool, "queues.%s.%s", queues.word[i], of_queue);
 		for (uint32_t i = 0; of_queue == NULL && i < state_setting_count(state); i++) {
 			const char *key = state_text(state, state_setting(state, i)->key);
 
@@ -26,33 +25,52 @@ setting_keys(const struct state *state, struct pool *pool)
 	return keys;
 }
 
+struct words
+setting_keys(const struct state *state, const char *section, struct pool *pool)
+{
+	struct words all = all_keys(state, pool), keys = { 0 };
+
+	for (size_t i = 0; i < all.count; i++) {
+		const char *rest = section != NULL ? text_after(all.word[i], section) : "";
+
+		if (rest != NULL && (*rest == '.' || *rest == '\0'))
+			words_add(&keys, pool, all.word[i]);
+	}
+	return keys;
+}
+
 const char *
 setting_resolve(const struct state *state, const char *typed, struct pool *pool, struct error *e)
 {
-	struct words keys = setting_keys(state, pool), spellings = { 0 };
-	const char *launcher = text_after(typed, "launchers."), *nearest;
+	struct words keys = all_keys(state, pool), spellings = keys;
+	const char *meant = NULL;
 
-	if (launcher != NULL && name_valid(launcher))
+	if (name_valid(text_after(typed, "launchers.") ?: ""))
 		return typed;
 	for (size_t i = 0; i < keys.count; i++) {
 		const char *key = keys.word[i], *dot = strchr(key, '.');
 
 		if (same(key, typed) || (dot != NULL && same(dot + 1, typed)))
 			return key;
-		words_add(&spellings, pool, key);
-		if (dot != NULL)
-			words_add(&spellings, pool, dot + 1);
+		if (dot == NULL)
+			continue;
+		words_add(&spellings, pool, dot + 1);
+		if (meant == NULL && same(strrchr(key, '.') + 1, typed))
+			meant = key;
 	}
-	nearest = text_nearest(typed, (const char *const *)spellings.word, spellings.count);
-	if (nearest != NULL)
-		error_write(e, "", "no setting '%s'; did you mean '%s'?", typed, nearest);
+	meant = meant ?: text_nearest(typed, (const char *const *)spellings.word, spellings.count);
+	if (same(typed, "nodes") || text_after(typed, "nodes.") != NULL)
+		error_write(e, "",
+			"nodes are no setting: cluster.yaml declares them, and creel-nodes lists them");
+	else if (meant != NULL)
+		error_write(e, "", "no setting '%s'; did you mean '%s'?", typed, meant);
 	else
 		error_write(e, "", "no setting '%s'; 'creel-conf get' lists them", typed);
 	return NULL;
 }
 
-int
-setting_override(struct spool *spool, const char *key, const char *text, struct error *e)
+static int
+record_value(struct spool *spool, const char *key, const char *text, struct error *e)
 {
 	const struct setting_rule *rule = setting_rule(key);
 	struct record set = { .type = RECORD_SET, .key = key };
@@ -71,5 +89,15 @@ setting_override(struct spool *spool, const char *key, const char *text, struct 
 	else if (rc == 0 && verdict.ruling != ACCEPTED)
 		rc = error_set(e, "%s", verdict.why);
 	buf_free(&value);
-	return rc == -1 ? error_wrap(e, "%s", key) : 0;
+	return rc;
+}
+
+int
+setting_override(struct spool *spool, const char *typed, const char *text, struct error *e)
+{
+	const char *key = setting_resolve(&spool->state, typed, &spool->conf.pool, e);
+
+	if (key == NULL)
+		return -1;
+	return record_value(spool, key, text, e) == -1 ? error_wrap(e, "%s", key) : 0;
 }

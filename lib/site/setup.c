@@ -7,6 +7,9 @@
 #include "base/program.h"
 #include "site/setup.h"
 
+#define PERSONAL_ALREADY \
+	"%s is a personal spool, and cannot become a shared one: name a new directory"
+
 /* On a second host, the account must get the number that it has on the first. */
 static int
 account_make(const char *name, const char *spool, struct pool *pool, struct error *e)
@@ -17,7 +20,7 @@ account_make(const char *name, const char *spool, struct pool *pool, struct erro
 	struct stat journal;
 
 	if (stat(pool_printf(pool, "%s/journal", spool), &journal) == 0)
-		words_add(&argv, pool, pool_printf(pool, "--uid=%u", journal.st_uid));
+		words_printf(&argv, pool, "--uid=%u", journal.st_uid);
 	words_add(&argv, pool, "--");
 	words_add(&argv, pool, name);
 	if (program_run(argv.word, e) == -1)
@@ -63,11 +66,23 @@ hand_over(const char *spool, const struct passwd *account, struct pool *pool)
 		rmdir(spool);
 }
 
+/* By its mode alone, since the host must not be changed for it, and root must not write in it. */
+static bool
+is_personal(const char *spool, struct pool *pool)
+{
+	struct stat folder;
+
+	return stat(spool, &folder) == 0 && (folder.st_mode & 077) == 0 &&
+		access(pool_printf(pool, "%s/journal", spool), F_OK) == 0;
+}
+
 static int
 prepare_host(const char *name, const char *spool, struct pool *pool, struct error *e)
 {
 	const struct passwd *account;
 
+	if (is_personal(spool, pool))
+		return error_set(e, PERSONAL_ALREADY, spool);
 	if (geteuid() != 0)
 		return error_set(e, "only root can set up a shared spool");
 	if (getpwnam(name) == NULL && account_make(name, spool, pool, e) == -1)
@@ -116,7 +131,7 @@ check_ownership(const struct spool *spool, const struct setup *setup, struct err
 			"%s is a shared spool; for one of your own, set CREEL_SPOOL to a new directory",
 			path);
 	if (!spool->shared && setup->account != NULL)
-		return error_set(e, "%s is a personal spool, and cannot become a shared one", path);
+		return error_set(e, PERSONAL_ALREADY, path);
 	if (spool->owner != geteuid())
 		return error_set(e, "%s belongs to user %u, not %u", path, spool->owner, geteuid());
 	return 0;

@@ -94,7 +94,7 @@ value_parse(struct buf *out, const struct setting_rule *rule, const char *text, 
 	switch (rule->kind) {
 	case SETTING_TEXT:
 		if (rule->choices != NULL && !list_has(rule->choices, text))
-			return error_set(e, "'%s' is not one of %s", text, rule->choices);
+			return error_set(e, "'%s' is not one of: %s", text, rule->choices);
 		buf_puts(out, text);
 		return 0;
 	case SETTING_LIST:
