@@ -12,7 +12,7 @@
 enum { POLL_SIGNALS, POLL_INPUT, POLL_DOOR, POLL_LINKS = POLL_DOOR + DOOR_POLLS };
 enum { INPUT_SIZE = 64 * 1024, STATUS_LOST = 125 };
 
-/* How often to look at what gives no wake-up: absent nodes, and the terminal's foreground. */
+/* How often to look at what gives no wake-up: absent proxies, and the terminal's foreground. */
 #define LOOK_PERIOD (200 * MILLISECOND)
 
 struct conductor {
@@ -214,7 +214,7 @@ hear_signals(struct conductor *c)
 	return any;
 }
 
-/* A slow reader holds the ranks back, but neither signals nor nodes that have yet to connect. */
+/* A slow reader holds the ranks back, but neither signals nor proxies that have yet to connect. */
 static void
 bide(struct conductor *c, int stream)
 {

@@ -10,15 +10,12 @@
  */
 enum { CALL_PIPE = STANDBY_LISTENER + 1 };
 
-enum call_kind { CALL_SEND, CALL_FENCE, CALL_ASK, CALL_ALLOCATE };
-
 struct call {
-	enum call_kind kind;
 	struct frame frame; /* for the proxy; its data is in bytes */
 	struct buf bytes;
 	pmix_rank_t *ranks; /* of a fence */
 	size_t rank_count;
-	struct allocation *allocation;
+	struct allocation *allocation; /* instead of a frame */
 	pmix_op_cbfunc_t sent;
 	pmix_modex_cbfunc_t answered;
 	void *callback_data;
@@ -81,8 +78,11 @@ static pmix_status_t
 on_fence(const pmix_proc_t *procs, size_t count, const pmix_info_t *info, size_t info_count,
 	char *part, size_t length, pmix_modex_cbfunc_t callback, void *data)
 {
-	struct call call = { CALL_FENCE, .ranks = xcalloc(count, sizeof *call.ranks),
-		.rank_count = count, .answered = callback, .callback_data = data };
+	struct call call = { .frame.type = FRAME_FENCE,
+		.ranks = xcalloc(count, sizeof *call.ranks),
+		.rank_count = count,
+		.answered = callback,
+		.callback_data = data };
 
 	(void)info, (void)info_count;
 	for (size_t i = 0; i < count; i++)
@@ -97,8 +97,9 @@ on_modex(const pmix_proc_t *owner, const pmix_info_t *info, size_t count,
 	pmix_modex_cbfunc_t callback, void *data)
 {
 	(void)info, (void)count;
-	return post((struct call){ CALL_ASK, { FRAME_ASK, owner->rank, 0, 0, NULL },
-		.answered = callback, .callback_data = data });
+	return post((struct call){ .frame = { FRAME_ASK, owner->rank, 0, 0, NULL },
+		.answered = callback,
+		.callback_data = data });
 }
 
 static pmix_status_t
@@ -109,7 +110,7 @@ on_allocate(const pmix_proc_t *client, pmix_alloc_directive_t directive, const p
 
 	*request = (struct allocation){ client->rank, directive, info, count, callback,
 		.callback_data = data };
-	return post((struct call){ CALL_ALLOCATE, .allocation = request });
+	return post((struct call){ .allocation = request });
 }
 
 /* The library has a local rank's data for another node: pending is the call that carries it. */
@@ -148,13 +149,13 @@ name_fence(struct call *call, uint32_t size)
 static void
 take_call(struct server *server, struct call *call)
 {
-	if (call->kind == CALL_FENCE) {
+	if (call->frame.type == FRAME_FENCE) {
 		name_fence(call, server->step.size);
-		call->frame = (struct frame){ .type = FRAME_FENCE, .value = ++server->tickets };
+		call->frame.value = ++server->tickets;
 	}
 	call->frame.data = call->bytes.data;
 	call->frame.length = call->bytes.length;
-	if (call->kind == CALL_ALLOCATE) {
+	if (call->allocation != NULL) {
 		allocator_take(&server->allocator, call->allocation);
 	} else if (call->frame.rank >= server->step.size && call->answered != NULL) {
 		call->answered(PMIX_ERR_NOT_FOUND, NULL, 0, call->callback_data, NULL, NULL);
@@ -181,8 +182,8 @@ answer_call(struct server *server, const struct frame *frame)
 	struct call *call;
 
 	TAILQ_FOREACH (call, &server->unanswered, entry)
-		if (fenced ? call->kind == CALL_FENCE && call->frame.value == frame->value
-			   : call->kind == CALL_ASK && call->frame.rank == frame->rank)
+		if (fenced ? call->frame.type == FRAME_FENCE && call->frame.value == frame->value
+			   : call->frame.type == FRAME_ASK && call->frame.rank == frame->rank)
 			break;
 	if (call == NULL)
 		return;

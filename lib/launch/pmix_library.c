@@ -10,8 +10,8 @@ check(pmix_status_t status, const char *what, struct error *e)
 	return error_set(e, "libpmix could not %s: %s", what, PMIx_Error_string(status));
 }
 
-static pmix_data_array_t
-array_of(void *list)
+pmix_data_array_t
+info_array(void *list)
 {
 	pmix_data_array_t array = { 0 };
 
@@ -29,7 +29,7 @@ add_number(void *list, const char *key, uint32_t number)
 static void
 add_array(void *list, const char *key, void *members)
 {
-	pmix_data_array_t array = array_of(members);
+	pmix_data_array_t array = info_array(members);
 
 	PMIx_Info_list_add(list, key, &array, PMIX_DATA_ARRAY);
 	PMIx_Data_array_destruct(&array);
@@ -120,7 +120,7 @@ register_step(const struct step *step, uint32_t node, const pmix_proc_t *clients
 	/* With one command, the library works all that out from the maps. */
 	if (step->command_count > 1)
 		add_commands(list, step);
-	info = array_of(list);
+	info = info_array(list);
 	rc = check(PMIx_server_register_nspace(
 			   clients->nspace, local, info.array, info.size, NULL, NULL),
 		"take in the step", e);
@@ -159,7 +159,7 @@ library_start(pmix_server_module_t *module, const struct step *step, const pmix_
 	PMIx_Info_list_add(list, PMIX_SERVER_NSPACE, self->nspace, PMIX_STRING);
 	PMIx_Info_list_add(list, PMIX_SERVER_RANK, &self->rank, PMIX_PROC_RANK);
 	/* The library goes on using the copy of the topology in this, so it is never freed. */
-	info = array_of(list);
+	info = info_array(list);
 	rc = check(PMIx_server_init(module, info.array, info.size), "start", e);
 	hwloc_topology_destroy(topology);
 	return rc == -1 ? -1 : register_step(step, self->rank, clients, directory, e);

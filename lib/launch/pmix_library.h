@@ -7,6 +7,8 @@
 
 #include "launch/step.h"
 
+/* Turns a list of PMIx_Info_list_start into an array, and frees it. */
+pmix_data_array_t info_array(void *list);
 /* Tells it of the step, and keeps its files in a directory. The rank of self is its node. */
 int library_start(pmix_server_module_t *module, const struct step *step, const pmix_proc_t *self,
 	const pmix_proc_t *clients, const char *directory, struct error *e);

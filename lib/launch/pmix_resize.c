@@ -61,8 +61,7 @@ answer(struct allocation *request, pmix_status_t status)
 		add_nodes(list, id != 0 ? id : resize->decision, buf_text(&resize->nodes));
 		if (request->name != NULL)
 			PMIx_Info_list_add(list, PMIX_ALLOC_REQ_ID, request->name, PMIX_STRING);
-		PMIx_Info_list_convert(list, &request->results);
-		PMIx_Info_list_release(list);
+		request->results = info_array(list);
 	}
 	/* The callback is safe only on the library's thread, which registering nothing reaches. */
 	if (PMIx_server_register_resources(NULL, 0, call_back, request) != PMIX_SUCCESS)
@@ -313,8 +312,7 @@ announce_offer(struct allocator *allocator)
 	PMIx_Info_list_add(list, CREEL_OFFER_KIND, offer_verb(offer), PMIX_STRING);
 	PMIx_Info_list_add(list, CREEL_OFFER_DEADLINE,
 		&(double){ (double)offer->deadline / SECOND }, PMIX_DOUBLE);
-	PMIx_Info_list_convert(list, info);
-	PMIx_Info_list_release(list);
+	*info = info_array(list);
 	if (PMIx_Notify_event(CREEL_EVENT_OFFER, &allocator->self, PMIX_RANGE_CUSTOM, info->array,
 		    info->size, release_event, info) != PMIX_SUCCESS)
 		release_event(PMIX_ERROR, info);

@@ -3,12 +3,10 @@
 #define CREEL_LAUNCH_PMIX_RESIZE_H
 
 #include <bsd/sys/queue.h>
-#include <pmix.h>
-#include <pmix_server.h>
 
 #include "client/resize.h"
 #include "launch/link.h"
-#include "launch/step.h"
+#include "launch/pmix_library.h"
 
 /* A PMIx_Allocation_request, from its arrival to its answer. */
 struct allocation {

@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "launch/door.h"
+#include "launch/localize.h"
 #include "launch/pmi.h"
 #include "launch/proxy.h"
 #include "launch/standby.h"
@@ -17,7 +18,6 @@ enum { POLL_PMI = 2, POLLS_PER_RANK }; /* after its two streams */
 struct proxy {
 	struct step step;
 	uint32_t node;
-	struct setup setup;
 	struct link run; /* to creel-run */
 	struct pmi pmi;
 	struct standby pmix;
@@ -234,12 +234,12 @@ static void
 start_ranks(struct proxy *p, const char *cpus)
 {
 	struct error e;
-	bool ready = setup_make(&p->setup, &p->step, cpus, &e) == 0 &&
+	bool ready = step_localize(&p->step, &e) == 0 &&
 		(!(p->step.flags & STEP_WIRED) ||
-			standby_open(&p->pmix, &p->step, p->node, &p->setup.environment, &e) == 0);
+			standby_open(&p->pmix, &p->step, p->node, &e) == 0);
 
 	for (struct local_rank *rank = p->ranks; rank < p->ranks + p->count; rank++)
-		if (!ready || rank_start(rank, &p->setup, &e) == -1)
+		if (!ready || rank_start(rank, &p->step, cpus, &e) == -1)
 			retire(p, rank, 1, e.text);
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-/* Starts this node's ranks and serves them to their end. cpus is as in struct setup. */
+/* Starts this node's ranks and serves them to their end. cpus is as for rank_start. */
 int proxy_run(const char *token, const char *cpus, struct error *e);
 
 #endif

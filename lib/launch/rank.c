@@ -8,11 +8,10 @@
 
 #include "base/env.h"
 #include "base/program.h"
-#include "base/ranges.h"
-#include "base/units.h"
 #include "launch/rank.h"
+#include "node/hardware.h"
 
-enum { CHILD_FDS = PMI_FD + 1 };
+enum { PMI_FD = 3, CHILD_FDS };
 
 struct local_rank *
 ranks_on(const struct step *step, uint32_t node, uint32_t *count)
@@ -38,27 +37,6 @@ ranks_on(const struct step *step, uint32_t node, uint32_t *count)
 }
 
 static void
-bind_to(const char *cores, const struct words *cpus)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	for (size_t i = 0; i < cpus->count; i++) {
-		const char *at = cpus->word[i];
-		struct range range;
-		uint64_t core;
-
-		if (!digits_scan(&at, &core) || *at++ != '=' || ranges_position(cores, core) == -1)
-			continue;
-		while (ranges_next(&at, &range))
-			for (uint32_t cpu = range.first; cpu <= range.last; cpu += range.step)
-				CPU_SET(cpu, &set);
-	}
-	if (CPU_COUNT(&set) > 0)
-		sched_setaffinity(0, sizeof set, &set);
-}
-
-static void
 set_limits(const struct step *step)
 {
 	for (size_t i = 0; i < COUNT(step_limits); i++) {
@@ -73,18 +51,21 @@ set_limits(const struct step *step)
 }
 
 static char **
-environment_of(const struct local_rank *rank, const struct setup *setup)
+environment_of(const struct local_rank *rank, const struct step *step)
 {
-	uint32_t threads = setup->step->ranks[rank->number].threads;
-	struct words env = setup->environment;
+	uint32_t threads = step->ranks[rank->number].threads;
+	struct words env = step->environment;
 	struct pool pool = { 0 };
 
 	env_set(&env, &pool, "CREEL_RANK", "%u", rank->number);
 	env_set(&env, &pool, "CREEL_LOCAL_RANK", "%u", rank->local);
 	if (threads != 0)
 		env_set(&env, &pool, "OMP_NUM_THREADS", "%u", threads);
-	if (setup->step->flags & STEP_WIRED)
+	if (step->flags & STEP_WIRED) {
+		env_set(&env, &pool, "PMI_FD", "%d", PMI_FD);
+		env_set(&env, &pool, "PMI_SIZE", "%u", step->size);
 		env_set(&env, &pool, "PMI_RANK", "%u", rank->number);
+	}
 	if (env_get(&env, "PMIX_NAMESPACE") != NULL)
 		env_set(&env, &pool, "PMIX_RANK", "%u", rank->number);
 	return env.word;
@@ -113,11 +94,12 @@ give_up(const struct local_rank *rank, const char *what, const char *name, const
 }
 
 static _Noreturn void
-become(const struct local_rank *rank, const struct setup *setup, const int fds[CHILD_FDS])
+become(const struct local_rank *rank, const struct step *step, const char *cpus,
+	const int fds[CHILD_FDS])
 {
-	const struct step *step = setup->step;
 	const struct step_rank *place = &step->ranks[rank->number];
 	char **command = step->commands[place->command].word;
+	cpu_set_t bound;
 
 	setsid();
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -127,11 +109,12 @@ become(const struct local_rank *rank, const struct setup *setup, const int fds[C
 		ioctl(STDIN_FILENO, TIOCSCTTY, 0);
 	set_limits(step);
 	umask(step->umask);
-	bind_to(place->cores, &setup->cpus);
+	if (cpus_parse(cpus, place->cores, &bound))
+		sched_setaffinity(0, sizeof bound, &bound);
 	if (chdir(step->directory) == -1)
 		give_up(rank, "enter", step->directory, "");
 	signals_unblock();
-	environ = environment_of(rank, setup);
+	environ = environment_of(rank, step);
 	execvp(command[0], command);
 	give_up(rank, "run", command[0], errno == ENOENT ? hint_for(command[0]) : "");
 }
@@ -193,14 +176,14 @@ open_streams(struct local_rank *rank, const struct step *step, int fds[CHILD_FDS
 }
 
 int
-rank_start(struct local_rank *rank, const struct setup *setup, struct error *e)
+rank_start(struct local_rank *rank, const struct step *step, const char *cpus, struct error *e)
 {
 	int fds[CHILD_FDS] = { -1, -1, -1, -1 };
-	pid_t pid = open_streams(rank, setup->step, fds) == -1 ? -1 : fork();
+	pid_t pid = open_streams(rank, step, fds) == -1 ? -1 : fork();
 	int ours[] = { rank->input, rank->streams[0].fd, rank->streams[1].fd };
 
 	if (pid == 0)
-		become(rank, setup, fds);
+		become(rank, step, cpus, fds);
 	for (size_t i = 0; i < CHILD_FDS; i++)
 		close_quietly(fds[i]);
 	if (pid == -1)

@@ -3,7 +3,7 @@
 #define CREEL_LAUNCH_RANK_H
 
 #include "launch/link.h"
-#include "launch/setup.h"
+#include "launch/step.h"
 
 struct stream {
 	int fd;
@@ -25,7 +25,8 @@ struct local_rank {
 
 /* The step's ranks on this node, in an array for the caller to free. */
 struct local_rank *ranks_on(const struct step *step, uint32_t node, uint32_t *count);
-int rank_start(struct local_rank *rank, const struct setup *setup, struct error *e);
+/* cpus maps the job's cores here to processors, as machine_cpus writes it. */
+int rank_start(struct local_rank *rank, const struct step *step, const char *cpus, struct error *e);
 /* For a rank on a terminal; the size is as in FRAME_WINDOW. */
 void rank_set_window(const struct local_rank *rank, uint32_t size);
 /* Reads once from a stream and sends on its whole lines. Returns how much was read. */

@@ -20,12 +20,12 @@ namespace_of_servers(struct step *step)
 }
 
 int
-standby_open(struct standby *standby, struct step *step, uint32_t node, struct words *env,
-	struct error *e)
+standby_open(struct standby *standby, struct step *step, uint32_t node, struct error *e)
 {
 	/* A client of any release looks for the newest of these that it knows. */
 	static const char *const addresses[] = { "PMIX_SERVER_URI41", "PMIX_SERVER_URI4",
 		"PMIX_SERVER_URI3", "PMIX_SERVER_URI21", "PMIX_SERVER_URI2" };
+	struct words *env = &step->environment;
 	struct pool *pool = &step->pool;
 	const char *port;
 

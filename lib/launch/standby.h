@@ -19,9 +19,9 @@ struct standby {
 	struct link link;
 };
 
-/* Listens, and adds the ranks' variables to env. Does neither if there is no creel-pmix. */
-int standby_open(struct standby *standby, struct step *step, uint32_t node, struct words *env,
-	struct error *e);
+/* Listens, and tells the ranks where in their environment. Does neither if there is no creel-pmix.
+ */
+int standby_open(struct standby *standby, struct step *step, uint32_t node, struct error *e);
 /* Starts creel-pmix. */
 int standby_wake(struct standby *standby, struct step *step, struct error *e);
 

@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "base/program.h"
+#include "base/ranges.h"
 #include "base/units.h"
 #include "node/hardware.h"
 
@@ -83,14 +84,17 @@ machine_cpus(const struct machine *machine, uint32_t node_cores, const struct co
 }
 
 bool
-cpus_parse(const char *text, cpu_set_t *set)
+cpus_parse(const char *text, const char *cores, cpu_set_t *set)
 {
-	uint64_t cpu;
+	bool wanted = true;
+	uint64_t number;
 
 	CPU_ZERO(set);
-	for (; digits_scan(&text, &cpu); text += *text != '\0')
-		if (*text != '=')
-			CPU_SET(cpu, set);
+	for (; digits_scan(&text, &number); text += *text != '\0')
+		if (*text == '=')
+			wanted = cores == NULL || ranges_position(cores, number) != -1;
+		else if (wanted)
+			CPU_SET(number, set);
 	return CPU_COUNT(set) > 0;
 }
 

@@ -28,8 +28,8 @@ void machine_free(struct machine *machine);
  */
 void machine_cpus(const struct machine *machine, uint32_t node_cores, const struct coreset *chosen,
 	struct buf *out);
-/* Reads that back. False if it names none. */
-bool cpus_parse(const char *text, cpu_set_t *set);
+/* Reads that back, for these ranges of cores or, with NULL, for all. False if it names none. */
+bool cpus_parse(const char *text, const char *cores, cpu_set_t *set);
 
 /* The node that this host is by default: its full name if so configured, else its short one. */
 const char *host_node_name(const struct state *state_or_null, struct pool *pool);

@@ -245,7 +245,7 @@ program_exec(const struct host *host, const struct logbook *book, const char *st
 	cpu_set_t cpus;
 
 	if (prepare(&program, e) == 0) {
-		if (cpus_parse(book->cpus, &cpus))
+		if (cpus_parse(book->cpus, NULL, &cpus))
 			sched_setaffinity(0, sizeof cpus, &cpus);
 		/* The job's own PATH is the one to search. */
 		environ = program.environment.word;

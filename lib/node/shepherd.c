@@ -113,7 +113,7 @@ take_share(struct shepherd *shepherd)
 		shepherd->kernel_limits_memory =
 			cgroup_limit_memory(shepherd->tree.cgroup, book->mem);
 	if (book->shares_taken > 0 && !same(shepherd->cpus, book->cpus) &&
-		cpus_parse(book->cpus, &cpus))
+		cpus_parse(book->cpus, NULL, &cpus))
 		tree_confine(&shepherd->tree, &cpus);
 	shepherd->cpus = book->cpus;
 	LOG(shepherd, ENTRY_READY, .value = { shares });

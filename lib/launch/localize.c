@@ -1,4 +1,4 @@
-#include "launch/setup.h"
+#include "launch/localize.h"
 #include "base/env.h"
 #include "node/mpi.h"
 
@@ -52,20 +52,14 @@ write_host_file(struct step *step, struct words *env, struct error *e)
 }
 
 int
-setup_make(struct setup *setup, struct step *step, const char *cpus, struct error *e)
+step_localize(struct step *step, struct error *e)
 {
-	struct words *env = &setup->environment;
+	struct words *env = &step->environment;
 	struct pool *pool = &step->pool;
 
-	*setup = (struct setup){ step, env_copy(pool, step->environment.word),
-		words_split(pool, cpus, " ") };
 	take_node_script(step);
 	take_node_variables(env, pool);
 	env_set(env, pool, "CREEL_SIZE", "%u", step->size);
-	if (step->flags & STEP_WIRED) {
-		env_set(env, pool, "PMI_FD", "%d", PMI_FD);
-		env_set(env, pool, "PMI_SIZE", "%u", step->size);
-	}
 	/* Open MPI names its shared memory by host name, and shuns loopback between nodes. */
 	if (step->flags & STEP_TWINS)
 		env_set(env, pool, "OMPI_MCA_btl_vader_backing_directory", "%s",
