@@ -24,6 +24,7 @@ setup() {
 		contains "$output" "creel.conf:2: $cause"
 	done <<-'END'
 		spool\xc2\xa0= "/a"|the line holds a no-break space
+		spool: /a|no such option 'spool:'; write spool = "VALUE"
 		spol = "/a"|no such key 'spol'; did you mean 'spool'?
 		spool = "~/a"|spool: '~/a' is not a path that starts with /
 	END

@@ -160,8 +160,7 @@ as_mail_points(struct phrase *p)
 static int
 as_other_letter(struct phrase *p)
 {
-	const char *value = p->value ?: "",
-		   *local = pool_strndup(p->pool, value, strcspn(value, "@"));
+	const char *value = p->value, *local = pool_strndup(p->pool, value, strcspn(value, "@"));
 	uint32_t uid;
 
 	switch (*p->name) {
@@ -236,6 +235,7 @@ read_option(struct phrase p)
 		return error_set(p.e, "%s: qsub has no such option", p.origin);
 	if (p.value == NULL && !is_flag(p.name))
 		return error_set(p.e, "%s: a value is missing", p.origin);
+	p.value = p.value ?: "true";
 	return *p.name == 'W' ? read_attributes(p)
 			      : phrase_translate(p, meaning_find(letters, p.name));
 }

@@ -66,13 +66,21 @@ key_set(struct conf *conf, const struct key *key, const char *value, struct erro
 	}
 }
 
+static const struct key *
+key_named(const char *name)
+{
+	for (const struct key *key = keys; key < keys + COUNT(keys); key++)
+		if (strcasecmp(key->name, name) == 0)
+			return key;
+	return NULL;
+}
+
 int
 conf_set(struct conf *conf, const char *name, const char *value, struct error *e)
 {
-	for (const struct key *key = keys; key < keys + COUNT(keys); key++)
-		if (same(key->name, name))
-			return key_set(conf, key, value, e);
-	return error_set(e, "no such key '%s'", name);
+	const struct key *key = key_named(name);
+
+	return key != NULL ? key_set(conf, key, value, e) : error_set(e, "no such key '%s'", name);
 }
 
 /* libconfuse passes no context to this, so the message travels in the comment that it frees. */
@@ -84,45 +92,40 @@ keep_complaint(cfg_t *parser, const char *format, va_list args)
 }
 
 static int
-complaint(const cfg_t *parser, const char *line, struct error *e)
+complaint(const cfg_t *parser, const char *line, const char *typed, struct error *e)
 {
 	const char *names[COUNT(keys)], *nearest;
-	char typed[64] = "";
 
 	if (strstr(line, "\xc2\xa0") != NULL)
 		return error_set(e, "the line holds a no-break space; use a plain one");
 	for (size_t i = 0; i < COUNT(keys); i++)
 		names[i] = keys[i].name;
-	sscanf(line, " %63[^=: \t\r]", typed);
 	if ((nearest = text_nearest(typed, names, COUNT(keys))) == NULL)
 		return error_set(e, "no such key '%s'", typed);
 	if (strcasecmp(nearest, typed) != 0)
 		return error_set(e, "no such key '%s'; did you mean '%s'?", typed, nearest);
-	return error_set(e, "%s; write %s = \"VALUE\"",
-		parser->comment ? parser->comment : "malformed", nearest);
+	return error_set(e, "%s; write %s = \"VALUE\", alone on its line",
+		parser->comment ?: "malformed", nearest);
 }
 
+/* libconfuse copies each key that it is told of, so it is told only of the line's own. */
 static int
 line_parse(struct conf *conf, const char *line, struct error *e)
 {
-	cfg_opt_t options[COUNT(keys) + 1] = { 0 };
-	cfg_t *parser;
+	const char *typed = pool_strndup(&conf->pool, line, strcspn(line, "=: \t\r"));
+	const struct key *key = key_named(typed);
+	cfg_opt_t options[] = { CFG_STR(key != NULL ? key->name : NULL, NULL, CFGF_NODEFAULT),
+		CFG_END() };
+	cfg_t *parser = cfg_init(options, CFGF_NOCASE);
 	int rc = 0;
 
-	for (size_t i = 0; i < COUNT(keys); i++)
-		options[i] = (cfg_opt_t)CFG_STR(keys[i].name, NULL, CFGF_NODEFAULT);
-	if ((parser = cfg_init(options, CFGF_NOCASE)) == NULL)
+	if (parser == NULL)
 		abort();
 	cfg_set_error_function(parser, keep_complaint);
 	if (cfg_parse_buf(parser, line) != CFG_SUCCESS)
-		rc = complaint(parser, line, e);
-	for (size_t i = 0; rc == 0 && i < COUNT(keys); i++) {
-		cfg_opt_t *option = cfg_getnopt(parser, i);
-
-		if (cfg_opt_size(option) > 0 &&
-			key_set(conf, &keys[i], cfg_opt_getnstr(option, 0), e) == -1)
-			rc = error_wrap(e, "%s", keys[i].name);
-	}
+		rc = complaint(parser, line, typed, e);
+	else if (key != NULL && key_set(conf, key, cfg_getstr(parser, key->name) ?: "", e) == -1)
+		rc = error_wrap(e, "%s", key->name);
 	cfg_free(parser);
 	return rc;
 }
@@ -197,9 +200,10 @@ conf_load(struct conf *conf, struct error *e)
 			*(int64_t *)((char *)conf + key->offset) = key->fallback;
 	if (!empty(named))
 		found = file_load(conf, named, true, e);
-	else if ((found = file_load(conf,
-			  xdg_path(conf, "XDG_CONFIG_HOME", ".config", "creel.conf"), false, e)) ==
-		0)
+	else
+		found = file_load(
+			conf, xdg_path(conf, "XDG_CONFIG_HOME", ".config", "creel.conf"), false, e);
+	if (found == 0)
 		found = file_load(conf, SYSCONFDIR "/creel.conf", false, e);
 	if (found == -1)
 		return -1;
