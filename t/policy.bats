@@ -31,6 +31,8 @@ scenes() {
 }
 
 @test "in random mixtures every decision is accepted, and every job ends" { scenes elastic mixture; }
+@test "a scheduler that has been watching decides as a new one would" { scenes backlog remembered; }
+@test "how jobs fall into bundles decides nothing" { scenes backlog bundled; }
 @test "a reserved job starts no later than it was told" { scenes elastic promises; }
 
 two_queues() {

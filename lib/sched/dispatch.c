@@ -11,17 +11,27 @@ refusal_of(struct planner *p, const struct shape *shape)
 {
 	uint32_t number = shape_number(shape);
 
-	while (p->refusal_count <= number)
+	while (p->refusal_count <= number) {
+		p->crowded_out =
+			array_extend(p->crowded_out, p->refusal_count, sizeof *p->crowded_out);
 		PUSH(p->refusals, p->refusal_count)->pass = 0;
+	}
 	if (p->refusals[number].pass != p->pass)
 		p->refusals[number] = (struct refusal){ .pass = p->pass };
 	return &p->refusals[number];
 }
 
+static struct shape *
+candidate_shape(struct planner *p, const struct candidate *candidate)
+{
+	return candidate->shape != NULL ? candidate->shape
+					: shape_of_job(p->placer, candidate->job);
+}
+
 struct ask
 candidate_ask(struct planner *p, const struct candidate *candidate)
 {
-	struct ask ask = { .shape = shape_of_job(p->placer, candidate->job),
+	struct ask ask = { .shape = candidate_shape(p, candidate),
 		.view = p->free,
 		.until = p->draining ? end_of(p->now, candidate->limit) : 0,
 		.run = candidate->run };
@@ -122,32 +132,26 @@ book(struct planner *p, const struct candidate *candidate, struct booking *booki
 static void
 start_next(struct planner *p, struct candidate *candidate)
 {
-	const struct job *job = candidate->job;
-	struct booking booking = { .candidate = candidate, .job = job };
+	struct booking booking = { .candidate = candidate, .job = candidate->job };
 
-	/* A twin may have started before this one, whose own start was void. */
-	if (candidate->run != NULL || job->waiting > 0) {
-		if ((candidate->served = !book(p, candidate, &booking)))
-			return;
-		booking.position = task_next_waiting(p->state, job, candidate->position);
-		booking.outlasted = reservations_outlasted(p, candidate);
-		booking.placement = placement_keep(p, booking.placement);
-		occupy(p, &booking, 1);
-		order_served(p, &booking);
-		*PUSH(p->bookings, p->booking_count) = booking;
-	}
-	if ((candidate->served = --candidate->ready == 0))
+	if (!book(p, candidate, &booking)) {
+		candidate->served = p->pass;
 		return;
-	if (job->tasks > 1)
-		candidate->position = booking.position + 1;
-	else
-		candidate->job++;
+	}
+	booking.position = task_next_waiting(p->state, booking.job, candidate->position);
+	booking.outlasted = reservations_outlasted(p, candidate);
+	booking.placement = placement_keep(p, booking.placement);
+	occupy(p, &booking, 1);
+	order_served(p, &booking);
+	candidate_advance(p, candidate, booking.position);
+	RESERVE(p->bookings, p->booking_capacity, p->booking_count + 1);
+	p->bookings[p->booking_count++] = booking;
 }
 
 static void
 serve(struct planner *p, struct candidate *candidate)
 {
-	while (!candidate->served) {
+	while (candidate->served != p->pass) {
 		struct candidate *rival = NULL;
 
 		if (candidate->cores <= view_free_cores(p->free))
@@ -158,11 +162,69 @@ serve(struct planner *p, struct candidate *candidate)
 	}
 }
 
-/* Whether counting cores alone leaves the candidate a chance. */
+/* Whether it would start if there were no reservations, limits or drains ahead. */
 static bool
-may_fit(const struct planner *p, const struct candidate *candidate, uint64_t free_cores)
+fits_now(struct planner *p, const struct candidate *candidate)
 {
-	if (candidate->served || candidate->cores > free_cores)
+	const struct shape *shape = candidate_shape(p, candidate);
+	struct refusal *refusal;
+	struct ask ask;
+
+	if (candidate->run != NULL)
+		return candidate->cores <= view_free_cores(p->free);
+	refusal = refusal_of(p, shape);
+	if (refusal->fitted > p->booking_count || p->crowded_out[shape_number(shape)] == p->pass)
+		return refusal->fitted > p->booking_count;
+	ask = candidate_ask(p, candidate);
+	ask.until = 0;
+	if (place(p->placer, &ask, NULL))
+		refusal->fitted = p->booking_count + 1;
+	else
+		p->crowded_out[shape_number(shape)] = p->pass;
+	return refusal->fitted > p->booking_count;
+}
+
+/* With many waiting, this is most of a pass, so it seldom looks at the candidates themselves. */
+static uint64_t
+those_fitting_now(struct planner *p, struct bundle *bundle)
+{
+	uint64_t fitting = 0;
+
+	if (bundle->number == OF_GROWTH)
+		return UINT64_MAX >> (BUNDLE_JOBS - bundle->count);
+	if (bundle->shapes == NULL) {
+		bundle->shapes = xreallocarray(NULL, bundle->count, sizeof *bundle->shapes);
+		for (uint32_t i = 0; i < bundle->count; i++) {
+			struct candidate *candidate = &bundle->candidates[i];
+
+			candidate->shape = candidate_shape(p, candidate);
+			bundle->shapes[i] = shape_number(candidate->shape);
+			refusal_of(p, candidate->shape);
+		}
+	}
+	for (uint32_t i = 0; i < bundle->count; i++)
+		if (p->crowded_out[bundle->shapes[i]] != p->pass &&
+			bundle->candidates[i].served != p->pass &&
+			fits_now(p, &bundle->candidates[i]))
+			fitting |= (uint64_t)1 << i;
+	return fitting;
+}
+
+/* The newest are likeliest to, as the rest have been tried before. */
+static bool
+any_fits_now(struct planner *p)
+{
+	for (size_t i = p->backlog.count; i-- > 0 && view_free_cores(p->free) > 0;)
+		if (those_fitting_now(p, &p->backlog.bundles[i]) != 0)
+			return true;
+	return false;
+}
+
+/* Likewise, if counting cores leaves it a chance beside the first reservation. */
+static bool
+may_fit(struct planner *p, struct candidate *candidate)
+{
+	if (candidate->served == p->pass || !fits_now(p, candidate))
 		return false;
 	return p->reservation_count == 0 ||
 		candidate->cores <= view_free_cores(p->reservations[0].view) ||
@@ -170,30 +232,9 @@ may_fit(const struct planner *p, const struct candidate *candidate, uint64_t fre
 }
 
 static bool
-any_may_fit(const struct planner *p)
+fits(struct planner *p, struct candidate *candidate)
 {
-	uint64_t free_cores = view_free_cores(p->free);
-
-	for (size_t i = 0; free_cores > 0 && i < p->candidate_count; i++)
-		if (may_fit(p, &p->candidates[i], free_cores))
-			return true;
-	return false;
-}
-
-static void
-drop_hopeless(struct planner *p, bool by_placing)
-{
-	uint64_t free_cores = view_free_cores(p->free);
-	size_t kept = 0;
-
-	for (size_t i = 0; i < p->unserved; i++) {
-		const struct candidate *candidate = &p->candidates[p->order[i].index];
-
-		if (may_fit(p, candidate, free_cores) &&
-			(!by_placing || find_room(p, candidate, NULL)))
-			p->order[kept++] = p->order[i];
-	}
-	heap_make(p->order, p->unserved = kept);
+	return may_fit(p, candidate) && find_room(p, candidate, NULL);
 }
 
 /* Whether a candidate that cannot start now has nothing more to gain from this pass. */
@@ -208,30 +249,33 @@ only_starts_left(const struct planner *p)
 void
 dispatch(struct planner *p, bool thorough)
 {
+	struct candidate *first;
 	size_t fruitless = 0;
-	bool dropped = false;
+	bool sifted = false;
 
-	if (thorough ? p->candidate_count == 0 : !any_may_fit(p))
+	if (p->stage == GLANCED || (!thorough && !any_fits_now(p)))
 		return;
-	if (!p->ranked) {
-		order_candidates(p);
+	if (p->stage == GATHERED) {
+		order_begin(p);
 		view_idle(p->unreserved);
 		nodes_fence(p, p->unreserved, OUT_OF_USE, true);
+		p->stage = RANKED;
 	}
-	while (p->unserved > 0 && (view_free_cores(p->free) > 0 || (thorough && !dropped))) {
-		const struct candidate *first = &p->candidates[p->order[0].index];
+	while ((view_free_cores(p->free) > 0 || (thorough && !sifted)) &&
+		(first = order_first(p)) != NULL) {
 		size_t booked = p->booking_count;
 
 		/* A reservation is dear, and of no consequence if nothing else could start. */
-		if (!thorough && first->cores > view_free_cores(p->free) &&
-			!(thorough = any_may_fit(p)))
+		if (!thorough && !fits_now(p, first) && !(thorough = any_fits_now(p)))
 			return;
-		serve(p, &p->candidates[heap_pop(p->order, &p->unserved).index]);
+		order_pop(p);
+		serve(p, first);
 		fruitless = p->booking_count == booked ? fruitless + 1 : 0;
-		if (!dropped && (dropped = only_starts_left(p))) {
-			drop_hopeless(p, false);
-		} else if (dropped && fruitless > FRUITLESS + p->unserved / FRUITLESS) {
-			drop_hopeless(p, true);
+		if (!sifted && (sifted = only_starts_left(p))) {
+			order_narrow(p, those_fitting_now);
+			order_sift(p, may_fit);
+		} else if (sifted && fruitless > FRUITLESS + p->order.count / FRUITLESS) {
+			order_sift(p, fits);
 			fruitless = 0;
 		}
 	}
@@ -260,7 +304,7 @@ static bool
 moldable(struct planner *p, const struct candidate *candidate)
 {
 	return candidate->run == NULL && candidate->job->max_nodes > candidate->job->min_nodes &&
-		shape_request(shape_of_job(p->placer, candidate->job))->max_nodes != 0;
+		shape_request(candidate_shape(p, candidate))->max_nodes != 0;
 }
 
 void

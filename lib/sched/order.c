@@ -17,49 +17,61 @@
 #define WIDE_FLOOD 32
 #define WIDE_FLOOD_AGE HOUR
 
-struct account *
-account_of(struct planner *p, uint32_t index)
+static struct account *
+account_of(struct planner *p, uint32_t user)
+{
+	while (p->account_count <= user)
+		PUSH(p->accounts, p->account_count)->pass = 0;
+	return &p->accounts[user];
+}
+
+/* The same, with the user's standing in this pass. */
+static struct account *
+standing_of(struct planner *p, uint32_t index)
 {
 	const struct user *user = state_user(p->state, index);
-	struct account *account;
+	struct account *account = account_of(p, index);
 	double all;
 
-	if (index >= p->account_count) {
-		uint32_t count = state_user_count(p->state);
-
-		p->accounts = xreallocarray(p->accounts, count, sizeof *p->accounts);
-		while (p->account_count < count)
-			p->accounts[p->account_count++].pass = 0;
-	}
-	if ((account = &p->accounts[index])->pass == p->pass)
+	if (account->pass == p->pass)
 		return account;
 	all = fading_value(p->state->root.history.used, p->rules.half_life, p->now);
-	*account = (struct account){ .pass = p->pass, .cores = user->cores };
+	account->pass = p->pass;
+	account->cores = user->cores;
+	account->has_best = false;
 	account->used = fading_value(user->usage.used, p->rules.half_life, p->now);
 	account->handicap = 1 + FAIR_SHARE * account->used / (all + 1);
 	return account;
 }
 
+void
+account_wait(struct planner *p, const struct candidate *candidate, int64_t tasks)
+{
+	struct account *account = account_of(p, candidate->user);
+
+	account->waiting_tasks += tasks;
+	account->waiting_work +=
+		(uint64_t)tasks * candidate->cores * (asked_time(candidate) / MILLISECOND);
+}
+
 /* Size is left out where no time is given, so that a user's own such jobs keep their order. */
-static struct forecast
-forecast_of(struct planner *p, const struct candidate *candidate)
+static float
+merit_of(struct planner *p, struct candidate *candidate)
 {
 	const struct usage *usage = &state_user(p->state, candidate->user)->usage;
 	uint32_t cores = candidate->limit ? candidate->cores : 1;
 	uint64_t key = candidate->limit + ((uint64_t)candidate->user << 20 ^ cores) * 1000003;
 	struct known_forecast *known = &p->forecasts[(key * 0x9e3779b97f4a7c15 >> 40) % FORECASTS];
 
+	if (candidate->forecast_runs == usage->runs + 1)
+		return candidate->forecast.merit;
 	if (known->runs != usage->runs || known->limit != candidate->limit ||
 		known->user != candidate->user || known->cores != cores)
 		*known = (struct known_forecast){ usage->runs, candidate->limit, candidate->user,
 			cores, forecast(usage, candidate->limit, cores) };
-	return known->forecast;
-}
-
-static double
-asked_time(const struct candidate *candidate)
-{
-	return candidate->limit ? candidate->limit : NOMINAL_LIMIT;
+	candidate->forecast = known->forecast;
+	candidate->forecast_runs = usage->runs + 1;
+	return candidate->forecast.merit;
 }
 
 static usec_t
@@ -68,84 +80,228 @@ overdue_age(const struct planner *p)
 	const struct history *history = &p->state->root.history;
 	usec_t longest = fading_value(history->longest_wait, LONGEST_WAIT_HALF_LIFE, p->now);
 
-	for (size_t i = 0; i < p->candidate_count; i++)
-		longest = MAX(longest, p->now - p->candidates[i].since);
+	for (size_t i = 0; i < p->backlog.count; i++)
+		longest = MAX(longest, p->now - p->backlog.bundles[i].since);
 	return MIN(MAX((usec_t)(OVERDUE_PART * longest), OVERDUE_RUNS * history->usual_length),
 		p->rules.max_age);
 }
 
-static struct ranked
-rank(struct planner *p, uint32_t index, usec_t patience, uint64_t free_cores)
+static bool
+overdue(const struct planner *p, usec_t since)
 {
-	struct candidate *candidate = &p->candidates[index];
-	struct account *account = account_of(p, candidate->user);
-	usec_t wait = p->now - candidate->since;
-	double cores = candidate->cores, ripeness, score;
+	return p->rules.easy || p->now - since >= p->order.patience;
+}
 
-	account->waiting_tasks += candidate->ready;
-	account->waiting_work += cores * candidate->ready * asked_time(candidate);
-	if ((candidate->overdue = wait >= patience))
-		return (struct ranked){ candidate->since,
-			wait >= p->rules.max_age ? INT32_MIN : -2 * candidate->priority - 1,
+/* All that a rank depends on. More of any but since or handicap never makes it worse. */
+struct claim {
+	usec_t since;
+	int32_t priority;
+	double merit, handicap; /* unless it is overdue */
+	double filled;          /* how many of the free cores it would be known to use */
+};
+
+static struct ranked
+rank(const struct planner *p, struct claim claim, uint32_t index)
+{
+	usec_t wait = p->now - claim.since;
+	double ripeness, score;
+
+	if (overdue(p, claim.since))
+		return (struct ranked){ claim.since,
+			wait >= p->rules.max_age && !p->rules.easy ? INT32_MIN
+								   : -2 * claim.priority - 1,
 			index };
-	candidate->forecast = forecast_of(p, candidate);
-	ripeness = (double)wait / patience;
+	ripeness = (double)wait / p->order.patience;
 	score = (wait + p->state->root.history.usual_length / 2.0 + 1) *
-		(1 + AGEING * ripeness * ripeness) * candidate->forecast.merit / account->handicap;
-	if (candidate->limit != 0 && candidate->cores <= free_cores)
-		score *= 1 + PACKING * cores * cores / ((double)free_cores * p->rules.cores + 1);
-	return (struct ranked){ descending(score), -2 * candidate->priority, index };
+		(1 + AGEING * ripeness * ripeness) * claim.merit / claim.handicap;
+	score *= 1 +
+		PACKING * claim.filled * claim.filled /
+			((double)p->order.free_cores * p->rules.cores + 1);
+	return (struct ranked){ descending(score), -2 * claim.priority, index };
 }
 
 static struct ranked
-rank_by_arrival(struct planner *p, uint32_t index)
+candidate_rank(struct planner *p, struct candidate *candidate, uint32_t index)
 {
-	struct candidate *candidate = &p->candidates[index];
+	struct claim claim = { .since = candidate->since, .priority = candidate->priority };
 
-	candidate->overdue = true;
-	return (struct ranked){ candidate->since, -candidate->priority, index };
+	if (!(candidate->overdue = overdue(p, candidate->since))) {
+		claim.merit = merit_of(p, candidate);
+		claim.handicap = standing_of(p, candidate->user)->handicap;
+		if (candidate->limit != 0 && candidate->cores <= p->order.free_cores)
+			claim.filled = candidate->cores;
+	}
+	return rank(p, claim, index);
+}
+
+static uint64_t
+owner_bit(uint32_t user)
+{
+	return (uint64_t)1 << user % 64;
+}
+
+static void
+bundle_rate(struct planner *p, struct bundle *bundle)
+{
+	bundle->owner = bundle->candidates->user;
+	bundle->merit = bundle->cores = 0;
+	EACH_CANDIDATE(candidate, bundle)
+	{
+		float merit = merit_of(p, candidate);
+
+		bundle->merit = MAX(bundle->merit, merit);
+		bundle->cores = MAX(bundle->cores, candidate->cores);
+		bundle->owners |= owner_bit(candidate->user);
+		if (candidate->user != bundle->owner)
+			bundle->owner = NOBODY;
+	}
+}
+
+/* No candidate of the bundle ranks before this. */
+static struct ranked
+bundle_rank(struct planner *p, struct bundle *bundle, uint32_t index)
+{
+	struct claim claim = { .since = bundle->since, .priority = bundle->priority };
+
+	if (!overdue(p, bundle->since)) {
+		if (bundle->owners == 0)
+			bundle_rate(p, bundle);
+		claim.merit = bundle->merit;
+		claim.handicap =
+			bundle->owner == NOBODY ? 1 : standing_of(p, bundle->owner)->handicap;
+		claim.filled = MIN(bundle->cores, p->order.free_cores);
+	}
+	return rank(p, claim, index);
+}
+
+/* The users whose forecasts have changed since the last time, as in a bundle's owners. */
+static uint64_t
+owners_learnt_from(struct planner *p)
+{
+	uint64_t owners = 0;
+
+	for (uint32_t user = 0; user < p->account_count; user++) {
+		uint64_t runs = state_user(p->state, user)->usage.runs;
+
+		if (p->accounts[user].runs != runs)
+			owners |= owner_bit(user);
+		p->accounts[user].runs = runs;
+	}
+	return owners;
 }
 
 void
-order_candidates(struct planner *p)
+order_begin(struct planner *p)
 {
 	const struct state *state = p->state;
-	usec_t patience = overdue_age(p);
-	uint64_t free_cores = view_free_cores(p->free);
+	struct order *order = &p->order;
+	uint64_t changed = p->rules.easy ? 0 : owners_learnt_from(p);
 	uint32_t runs = state_run_count(state);
 
-	for (size_t i = 0; i < p->candidate_count; i++)
-		p->order[i] =
-			p->rules.easy ? rank_by_arrival(p, i) : rank(p, i, patience, free_cores);
-	heap_make(p->order, p->unserved = p->candidate_count);
-	p->last_served = runs ? state_job(state, state_run(state, runs)->job)->user : UINT32_MAX;
-	p->ranked = true;
+	order->count = order->bundle_count = order->rival_count = 0;
+	order->shortest = FOREVER;
+	order->patience = overdue_age(p);
+	order->free_cores = view_free_cores(p->free);
+	order->last_served = runs ? state_job(state, state_run(state, runs)->job)->user : NOBODY;
+	RESERVE(order->bundles, order->bundle_capacity, p->backlog.count);
+	for (size_t i = 0; i < p->backlog.count; i++) {
+		struct bundle *bundle = &p->backlog.bundles[i];
+
+		order->shortest = MIN(order->shortest, bundle->shortest);
+		if (bundle->owners & changed)
+			bundle->owners = 0;
+		if (bundle->count > 0)
+			order->bundles[order->bundle_count++] =
+				bundle_rank(p, bundle, i * BUNDLE_JOBS);
+	}
+	heap_make(order->bundles, order->bundle_count);
+}
+
+static struct candidate *
+candidate_at(const struct planner *p, struct ranked ranked)
+{
+	return &p->backlog.bundles[ranked.index / BUNDLE_JOBS]
+			.candidates[ranked.index % BUNDLE_JOBS];
+}
+
+/* Ranks the bundle's candidates; or with a test, those that pass. */
+static void
+bundle_open(struct planner *p, struct ranked ranked, bundle_test *test)
+{
+	struct bundle *bundle = &p->backlog.bundles[ranked.index / BUNDLE_JOBS];
+	uint64_t left =
+		test != NULL ? test(p, bundle) : UINT64_MAX >> (BUNDLE_JOBS - bundle->count);
+	struct order *order = &p->order;
+
+	RESERVE(order->candidates, order->capacity, order->count + bundle->count);
+	for (; left != 0; left &= left - 1) {
+		int i = __builtin_ctzll(left);
+
+		heap_push(order->candidates, &order->count,
+			candidate_rank(p, &bundle->candidates[i], ranked.index + i));
+	}
+}
+
+void
+order_narrow(struct planner *p, bundle_test *test)
+{
+	while (p->order.bundle_count > 0)
+		bundle_open(p, p->order.bundles[--p->order.bundle_count], test);
+}
+
+struct candidate *
+order_first(struct planner *p)
+{
+	struct order *order = &p->order;
+
+	while (order->bundle_count > 0 &&
+		(order->count == 0 || ranks_before(order->bundles[0], order->candidates[0])))
+		bundle_open(p, heap_pop(order->bundles, &order->bundle_count), NULL);
+	return order->count > 0 ? candidate_at(p, order->candidates[0]) : NULL;
+}
+
+void
+order_pop(struct planner *p)
+{
+	heap_pop(p->order.candidates, &p->order.count);
+}
+
+void
+order_sift(struct planner *p, candidate_test *test)
+{
+	struct order *order = &p->order;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < order->count; i++)
+		if (test(p, candidate_at(p, order->candidates[i])))
+			order->candidates[kept++] = order->candidates[i];
+	heap_make(order->candidates, order->count = kept);
 }
 
 void
 order_served(struct planner *p, const struct booking *booking)
 {
-	const struct candidate *candidate = booking->candidate;
-	struct account *account = account_of(p, p->last_served = candidate->user);
-
-	account->cores += booking->placement.cores;
-	account->waiting_tasks--;
-	account->waiting_work -= candidate->cores * asked_time(candidate);
+	p->order.last_served = booking->candidate->user;
+	standing_of(p, p->order.last_served)->cores += booking->placement.cores;
 }
 
 static void
 find_rivals(struct planner *p, uint32_t flooder)
 {
+	struct order *order = &p->order;
+
+	order_narrow(p, NULL);
 	/* The flooder is listed too, so that an empty list means "not looked for". */
-	*PUSH(p->rivals, p->rival_count) = flooder;
-	for (size_t i = 0; i < p->unserved; i++) {
-		uint32_t user = p->candidates[p->order[i].index].user;
-		struct account *account = account_of(p, user);
+	*PUSH(order->rivals, order->rival_count) = flooder;
+	for (const struct ranked *each = order->candidates; each < order->candidates + order->count;
+		each++) {
+		uint32_t user = candidate_at(p, *each)->user;
+		struct account *account = standing_of(p, user);
 
 		if (!account->has_best && user != flooder)
-			*PUSH(p->rivals, p->rival_count) = user;
-		if (!account->has_best || ranks_before(p->order[i], account->best))
-			account->best = p->order[i];
+			*PUSH(order->rivals, order->rival_count) = user;
+		if (!account->has_best || ranks_before(*each, account->best))
+			account->best = *each;
 		account->has_best = true;
 	}
 }
@@ -167,23 +323,24 @@ order_rival(struct planner *p, const struct candidate *candidate)
 	struct account own, *chosen = NULL;
 	double longest;
 
-	if (p->rules.easy || candidate->user != p->last_served)
+	if (p->rules.easy || candidate->user != p->order.last_served)
 		return NULL;
-	own = *account_of(p, candidate->user);
-	if (own.waiting_tasks < FLOOD)
+	own = *standing_of(p, candidate->user);
+	longest = turn_length(p, candidate, (double)own.waiting_work * MILLISECOND);
+	if (own.waiting_tasks < FLOOD || longest < p->order.shortest)
 		return NULL;
-	longest = turn_length(p, candidate, own.waiting_work);
-	if (p->rival_count == 0)
+	if (p->order.rival_count == 0)
 		find_rivals(p, candidate->user);
-	for (size_t i = 0; i < p->rival_count; i++) {
-		struct account *other = account_of(p, p->rivals[i]);
-		const struct candidate *rival = &p->candidates[other->best.index];
+	for (size_t i = 0; i < p->order.rival_count; i++) {
+		struct account *other = standing_of(p, p->order.rivals[i]);
+		const struct candidate *rival =
+			other->has_best ? candidate_at(p, other->best) : NULL;
 
-		if (other->has_best && !rival->served && rival->user != candidate->user &&
+		if (rival != NULL && rival->served != p->pass && rival->user != candidate->user &&
 			rival->priority >= candidate->priority && asked_time(rival) <= longest &&
 			other->used <= own.used && 2 * other->cores <= own.cores &&
 			(chosen == NULL || ranks_before(other->best, chosen->best)))
 			chosen = other;
 	}
-	return chosen != NULL ? &p->candidates[chosen->best.index] : NULL;
+	return chosen != NULL ? candidate_at(p, chosen->best) : NULL;
 }

@@ -194,3 +194,25 @@ place(struct placer *placer, const struct ask *ask, struct placement *placement)
 		placement->pset = state_text(placer->state, ask->run->pset);
 	return found;
 }
+
+const bool *
+place_suitable(struct placer *placer, const struct ask *ask, struct pool *pool)
+{
+	bool *suitable = pool_alloc(pool, placer->site.node_count, sizeof *suitable);
+	const struct pset *within[TERMS_MAX];
+	struct trial trial = trial_begin(
+		placer, &(struct ask){ .shape = ask->shape, .view = placer->idle }, within);
+	const uint32_t *nodes = ask->shape->all->nodes;
+	uint32_t count = ask->shape->all->count;
+	struct kind kind;
+
+	if (ask->run != NULL) {
+		trial.view = ask->view;
+		count = trial_begin_growth(&trial, ask, &kind);
+		nodes = placer->site.nodes;
+		trial.view = placer->idle;
+	}
+	for (uint32_t i = 0; i < count; i++)
+		suitable[nodes[i]] = trial_capacity(&trial, &nodes[i], 1) > 0;
+	return suitable;
+}

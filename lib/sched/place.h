@@ -14,8 +14,8 @@ struct shape;  /* a request, made ready for one queue's nodes */
 struct view;   /* what is free on each node */
 
 struct placer *placer_new(const struct state *state) NEVER_NULL;
-/* Call after the state has changed; it is cheap. Shapes go stale, and views must be reset. */
-void placer_sync(struct placer *placer, const struct state *state);
+/* Call after the state has changed; it is cheap. True if it has forgotten its shapes. */
+bool placer_sync(struct placer *placer, const struct state *state);
 void placer_free(struct placer *placer);
 
 /* Jobs with the same request and queue get the same shape, at the cost of one look-up. */
@@ -64,6 +64,8 @@ struct placement {
 
 /* Whether it fits, and how. A refusal is quick. placement may be NULL, which saves time. */
 bool place(struct placer *placer, const struct ask *ask, struct placement *placement);
+/* For each node, whether the ask could have any part of it, were it empty. */
+const bool *place_suitable(struct placer *placer, const struct ask *ask, struct pool *pool);
 /* After a refusal: adds what is short, as in "needs 8 cores, and 3 are free". */
 void place_explain(struct placer *placer, const struct ask *ask, struct buf *why);
 /* Whether a task of this shape would start on an idle cluster. The answer is kept. */

@@ -81,7 +81,7 @@ enum answer { UNKNOWN, NO, YES };
 struct shape {
 	struct request request;
 	uint32_t number;
-	const char *queue;
+	const char *text, *queue;
 	const char *fault; /* why it can never run, whatever the nodes have free */
 	const struct pset *all;
 	struct grouping grouping;
@@ -134,11 +134,6 @@ struct filter {
 	struct filter *next;
 };
 
-struct known_shape {
-	uint64_t key;
-	struct shape *shape;
-};
-
 struct placer {
 	const struct state *state;
 	struct view *views, *idle;
@@ -159,7 +154,7 @@ struct placer {
 		uint32_t set_count;
 		struct membership **memberships; /* for each node */
 		struct filter *filters;
-		struct known_shape *shapes; /* an open hash table */
+		struct shape **shapes; /* an open hash table */
 		uint32_t shape_count, shape_slots;
 		uint32_t *nodes; /* room for a list of them */
 	} site;

@@ -26,15 +26,17 @@ plan_free(struct plan *plan)
 	struct planner *p = plan->planner;
 
 	if (p != NULL) {
+		backlog_forget(p);
 		placer_free(p->placer);
 		pool_free(&p->pool);
 		free(p->rules.queues);
 		free(p->accounts);
+		free(p->holdings);
 		free(p->refusals);
-		free(p->backlog.twins);
-		free(p->candidates);
-		free(p->order);
-		free(p->rivals);
+		free(p->crowded_out);
+		free(p->order.candidates);
+		free(p->order.bundles);
+		free(p->order.rivals);
 		free(p->asked);
 		free(p->bookings);
 		free(p->releases.shares);
@@ -89,6 +91,7 @@ void
 plan_glance(struct plan *plan, const struct state *state, usec_t now)
 {
 	struct planner *p = plan->planner ? plan->planner : planner_new(state);
+	bool went_back = now < p->now || state->root.records < p->backlog.read;
 
 	plan->planner = p;
 	plan->count = 0;
@@ -98,12 +101,16 @@ plan_glance(struct plan *plan, const struct state *state, usec_t now)
 	p->plan = plan;
 	p->now = now;
 	p->pass++;
-	p->elastic = p->ranked = false;
-	p->candidate_count = p->unserved = p->rival_count = p->asked_count = 0;
+	p->stage = GLANCED;
+	p->elastic = false;
+	p->asked_count = 0;
 	p->beside_current = 0;
 	p->starting = NULL;
 	p->booking_count = p->blocked_count = p->reservation_count = p->searches = 0;
-	placer_sync(p->placer, state);
+	if (placer_sync(p->placer, state) || went_back) {
+		backlog_forget(p);
+		p->holding_count = 0;
+	}
 	rules_refresh(&p->rules, state);
 	survey_nodes(p);
 	quota_count(p);
@@ -151,7 +158,8 @@ plan(struct plan *plan, const struct state *state, const struct observations *se
 	p = plan->planner;
 	if (seen != NULL && seen->silence != NULL)
 		judge_silence(p, seen->silence);
-	candidates_gather(p);
+	backlog_refresh(p);
+	p->stage = GATHERED;
 	dispatch(p, p->elastic);
 	if (p->elastic)
 		offers_expire(p);

@@ -1,5 +1,5 @@
 /*
- * What the parts of a pass share. A pass gathers the candidates (gather.c), ranks them (order.c)
+ * What the parts of a pass share. A pass gathers the candidates (backlog.c), ranks them (order.c)
  * and serves them in turn (dispatch.c) within their limits (quota.c). The first that must wait
  * get reservations (reserve.c). Last, elastic jobs give way or take what is left (elastic.c).
  */
@@ -26,23 +26,66 @@
 struct candidate {
 	const struct job *job; /* whose turn is next */
 	const struct run *run; /* if it is to grow */
+	struct shape *shape;   /* NULL until it is needed */
 	usec_t since, limit;   /* from when it could have had its turn; for how long, or 0 */
 	uint32_t user, cores;  /* the least that it takes */
 	int32_t priority;
 	uint32_t ready, position; /* tasks yet to start, and where in the job the next is sought */
-	struct forecast forecast; /* unless it is overdue */
-	bool overdue, served;     /* served once it can get nothing more from this pass */
+	bool overdue;             /* once this pass has ranked it */
+	struct forecast forecast; /* likewise, unless it is overdue */
+	uint64_t forecast_runs;   /* 1 more than its owner had had when that was made */
+	uint64_t served;          /* the pass from which it can get nothing more */
 };
 
-/* The jobs with waiting tasks, in order of arrival. */
+/* The candidates among BUNDLE_JOBS neighbouring rows, and what bounds their rank. */
+struct bundle {
+	uint32_t number; /* its rows, divided by BUNDLE_JOBS */
+	uint32_t count, capacity;
+	struct candidate *candidates;
+	uint64_t live; /* a bit for each row */
+	uint64_t read; /* the last record then; 0 if it is to be read at the next pass anyway */
+	usec_t wake;   /* when one of its jobs may begin */
+	row_t *named;  /* jobs in other bundles that they depend on */
+	size_t named_count;
+	uint32_t *shapes; /* its candidates' numbers, once needed: a small array is quick to scan */
+	bool elastic;     /* one of its jobs is running, and takes offers */
+
+	usec_t since;     /* the earliest */
+	usec_t shortest;  /* time asked for */
+	int32_t priority; /* the highest */
+	uint64_t owners;  /* a bit for each user, modulo 64; 0 while the rest is unknown */
+	uint32_t owner;   /* NOBODY if there are several */
+	uint32_t cores;   /* the most */
+	float merit;      /* the highest */
+};
+
+#define OF_GROWTH UINT32_MAX /* the number of bundles of requests to grow, kept for one pass */
+#define NOBODY UINT32_MAX
+#define EACH_CANDIDATE(each, bundle) \
+	for (struct candidate * (each) = (bundle)->candidates; \
+		(each) != (bundle)->candidates + (bundle)->count; (each)++)
+
 struct backlog {
-	struct twins {
-		row_t first, last;
-	} * twins;
-	size_t count;
-	row_t rows;     /* of the jobs that have been looked at */
-	uint64_t stamp; /* of the state then */
-	bool offers;    /* some job may take them */
+	struct bundle *bundles; /* by number; each has a live job */
+	size_t count, capacity;
+	row_t settled; /* no change up to this one is a pending request */
+	/* At the last pass. */
+	uint64_t read;
+	uintptr_t jobs;
+	bool lacked_login;
+};
+
+/* Candidates are ranked a bundle at a time, and only once it might hold the next to be served. */
+struct order {
+	/* Heaps. An index is a bundle's position times BUNDLE_JOBS, plus a candidate's. */
+	struct ranked *candidates, *bundles;
+	size_t count, capacity, bundle_count, bundle_capacity;
+	usec_t patience;      /* the wait that makes a job overdue */
+	usec_t shortest;      /* time that any candidate asks for */
+	uint64_t free_cores;  /* before anything was started */
+	uint32_t last_served; /* a user */
+	uint32_t *rivals;     /* the users with candidates, once a turn is looked for */
+	size_t rival_count;
 };
 
 /* Amounts held at once, or the most that may be. */
@@ -72,12 +115,14 @@ struct rules {
 	uint64_t cores, site_stamp;
 };
 
-/* A user's standing in this pass. */
 struct account {
+	uint64_t waiting_tasks, waiting_work; /* in the backlog; core-milliseconds asked for */
+	uint64_t runs;                        /* that had ended when it was last ranked */
+
+	/* The user's standing in this pass. */
 	uint64_t pass;
 	double used, handicap; /* core-milliseconds, and what they do to the user's rank */
-	double waiting_work;   /* core-microseconds asked for */
-	uint64_t waiting_tasks, cores;
+	uint64_t cores;
 	struct ranked best; /* of the user's candidates, once a turn is looked for */
 	bool has_best;
 };
@@ -87,6 +132,7 @@ struct refusal {
 	uint64_t pass;
 	unsigned beside; /* a bit for each set of reservations beside which it does not fit */
 	usec_t until;
+	size_t fitted; /* it fits in what is free while there are fewer bookings than this */
 	bool unreservable;
 	const char *explanation;
 	usec_t explained_until;
@@ -108,11 +154,21 @@ struct reservation {
 	struct view *view; /* what is free then, once it has started */
 };
 
+/* As much of a share as tells when it comes free. Thousands are quick to scan, as shares are not.
+ */
+struct holding {
+	uint64_t read; /* the last record then */
+	row_t job;     /* 0 if the share's row is unused */
+	uint32_t node, cores;
+	bool yields; /* it must be given up when asked for */
+	usec_t started, ends;
+};
+
 /* Shares in the order in which they will come free, and a view with the first few given back. */
 struct releases {
 	const struct share **shares; /* one that is NULL is spoken for */
 	struct ranked *order;
-	size_t count, unsorted, given, capacity;
+	size_t count, unsorted, given, share_capacity, order_capacity;
 	struct view *view;
 };
 
@@ -122,9 +178,11 @@ struct planner {
 	struct rules rules;
 	struct account *accounts;
 	struct refusal *refusals;
+	uint64_t *crowded_out; /* for each shape, the last pass in which it did not fit at all */
 	uint32_t account_count, refusal_count;
 	struct backlog backlog;
-	size_t capacity; /* of that, and of candidates and order */
+	struct holding *holdings; /* by row of share */
+	size_t holding_count;
 	struct known_forecast {
 		uint64_t runs;
 		usec_t limit;
@@ -146,16 +204,10 @@ struct planner {
 	struct logins logins;
 	struct tally *tallies;
 
-	struct candidate *candidates;
-	struct ranked *order;
-	size_t candidate_count, unserved;
-	bool ranked;
-	uint32_t last_served; /* a user */
-	uint32_t *rivals;     /* the users with candidates, once a turn is looked for */
-	size_t rival_count;
-
+	enum { GLANCED, GATHERED, RANKED } stage;
+	struct order order;
 	struct booking *bookings;
-	size_t booking_count;
+	size_t booking_count, booking_capacity;
 	const struct candidate *blocked[BLOCKED_MAX];
 	size_t blocked_count;
 	struct reservation reservations[RESERVATIONS_MAX];
@@ -173,12 +225,21 @@ end_of(usec_t start, usec_t limit)
 	return limit ? start + limit : FOREVER;
 }
 
-/* gather.c */
+static inline usec_t
+asked_time(const struct candidate *candidate)
+{
+	return candidate->limit ? candidate->limit : NOMINAL_LIMIT;
+}
+
+/* backlog.c */
 enum restraint { UNRESTRAINED, HELD, NOT_YET, DEPENDENT, DOOMED, THROTTLED, NO_LOGIN };
 
 enum restraint job_restraint(const struct planner *p, const struct job *job);
 void candidate_init(struct candidate *candidate, const struct planner *p, const struct job *job);
-void candidates_gather(struct planner *p);
+/* Takes the next task out of the candidate, which was at this position in its job. */
+void candidate_advance(struct planner *p, struct candidate *candidate, uint32_t position);
+void backlog_refresh(struct planner *p);
+void backlog_forget(struct planner *p);
 
 /* plan.c */
 void plan_add(struct planner *p, struct record record);
@@ -186,8 +247,20 @@ void plan_wake(struct planner *p, usec_t when);
 const char *shares_text(struct planner *p, const struct placement *placement);
 
 /* order.c */
-struct account *account_of(struct planner *p, uint32_t index);
-void order_candidates(struct planner *p);
+typedef bool candidate_test(struct planner *p, struct candidate *candidate);
+typedef uint64_t bundle_test(
+	struct planner *p, struct bundle *bundle); /* a bit for each candidate */
+
+/* Counts so many more of the candidate's tasks as waiting, or fewer. */
+void account_wait(struct planner *p, const struct candidate *candidate, int64_t tasks);
+void order_begin(struct planner *p);
+/* The first that is left, or NULL. order_pop takes it out. */
+struct candidate *order_first(struct planner *p);
+void order_pop(struct planner *p);
+/* Ranks all that have yet to be, but for those that fail the test, if there is one. */
+void order_narrow(struct planner *p, bundle_test *test);
+/* After that, leaves only those that pass. */
+void order_sift(struct planner *p, candidate_test *test);
 void order_served(struct planner *p, const struct booking *booking);
 /* Another user's candidate that goes before this one for the sake of fairness, or NULL. */
 struct candidate *order_rival(struct planner *p, const struct candidate *candidate);
@@ -215,7 +288,7 @@ uint32_t quota_shares(struct planner *p, const struct job *job, const struct run
 void quota_charge(struct planner *p, const struct job *job, const struct placement *placement,
 	int sign, bool new_run);
 
-/* reserve.c */
+/* releases.c */
 void releases_reset(struct releases *releases, struct view *view);
 void releases_add(struct releases *releases, const struct share *share, int level, int64_t key);
 struct ranked releases_nth(struct releases *releases, size_t n);
@@ -223,6 +296,12 @@ void releases_give(struct releases *releases, size_t count);
 /* Gives back the fewest that make the ask fit. If timed, it starts when the last comes free. */
 bool releases_search(
 	struct planner *p, const struct candidate *candidate, struct ask *ask, bool timed);
+/* When so many have come free, or FOREVER if that is unknown. */
+usec_t releases_time(struct planner *p, size_t count);
+/* Lists all that is held where the candidate could use it, by when it will end. */
+void releases_foresee(struct planner *p, const struct candidate *candidate, struct view *view);
+
+/* reserve.c */
 void reserve(struct planner *p, const struct candidate *candidate);
 /* A bit for each reservation, made for another, that the candidate might still run into. */
 unsigned reservations_outlasted(const struct planner *p, const struct candidate *candidate);

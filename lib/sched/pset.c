@@ -56,16 +56,17 @@ placer_new(const struct state *state)
 	return placer;
 }
 
-void
+bool
 placer_sync(struct placer *placer, const struct state *state)
 {
 	placer->state = state;
-	if (placer->site.stamp != state->root.site_stamp ||
-		placer->site.node_count != state_node_count(state) ||
-		placer->site.shape_count > SHAPES_KEPT) {
-		site_forget(&placer->site);
-		site_learn(placer);
-	}
+	if (placer->site.stamp == state->root.site_stamp &&
+		placer->site.node_count == state_node_count(state) &&
+		placer->site.shape_count <= SHAPES_KEPT)
+		return false;
+	site_forget(&placer->site);
+	site_learn(placer);
+	return true;
 }
 
 void

@@ -281,7 +281,6 @@ shape_fill(struct placer *placer, struct shape *shape, const char *queue, struct
 	/* ALPS reserves whole nodes. */
 	shape->request.exclusive |= alps_configured(placer->state);
 	shape->grouping = grouping_of(placer, queue, request->group);
-	shape->queue = queue_site(placer, queue)->name;
 	if (whole->count == 0)
 		return error_set(e, "queue %s has no nodes%s", queue,
 			alps_configured(placer->state) ? " from ALPS; see creel-check" : "");
@@ -304,32 +303,21 @@ shape_make(struct placer *placer, const char *text, const char *queue)
 	struct error e;
 
 	shape->number = placer->site.shape_count++;
+	shape->text = pool_strdup(pool, text);
+	shape->queue = queue_site(placer, queue)->name;
 	if (request_parse(&shape->request, pool, text, &e) == -1 ||
 		shape_fill(placer, shape, queue, &e) == -1)
 		shape->fault = pool_strdup(pool, e.text);
 	return shape;
 }
 
-struct shape *
-shape_of_text(struct placer *placer, const char *request, const char *queue, struct error *e)
+static struct shape **
+slot_of(const struct site_memory *site, const char *text, const char *queue)
 {
-	struct shape *shape = shape_make(placer, request, queue);
+	for (uint32_t slot = text_hash(text);; slot++) {
+		struct shape **known = &site->shapes[slot & (site->shape_slots - 1)];
 
-	if (shape->grouping.pool != NULL)
-		return shape;
-	error_write(e, "", "%s", shape->fault);
-	return NULL;
-}
-
-static struct known_shape *
-slot_of(const struct site_memory *site, uint64_t key)
-{
-	uint32_t slot = key * 0x9e3779b97f4a7c15 >> 32;
-
-	for (;; slot++) {
-		struct known_shape *known = &site->shapes[slot & (site->shape_slots - 1)];
-
-		if (known->shape == NULL || known->key == key)
+		if (*known == NULL || (same((*known)->text, text) && same((*known)->queue, queue)))
 			return known;
 	}
 }
@@ -337,32 +325,48 @@ slot_of(const struct site_memory *site, uint64_t key)
 static void
 table_widen(struct site_memory *site)
 {
-	struct known_shape *old = site->shapes;
+	struct shape **old = site->shapes;
 	uint32_t slots = site->shape_slots;
 
 	site->shape_slots = MAX(64, slots * 4);
 	site->shapes = xcalloc(site->shape_slots, sizeof *site->shapes);
 	for (uint32_t i = 0; i < slots; i++)
-		if (old[i].shape != NULL)
-			*slot_of(site, old[i].key) = old[i];
+		if (old[i] != NULL)
+			*slot_of(site, old[i]->text, old[i]->queue) = old[i];
 	free(old);
+}
+
+static struct shape *
+shape_of(struct placer *placer, const char *request, const char *queue)
+{
+	struct shape **known;
+
+	if (placer->site.shape_count >= placer->site.shape_slots / 2)
+		table_widen(&placer->site);
+	known = slot_of(&placer->site, request, queue);
+	if (*known == NULL)
+		*known = shape_make(placer, request, queue);
+	return *known;
+}
+
+struct shape *
+shape_of_text(struct placer *placer, const char *request, const char *queue, struct error *e)
+{
+	struct shape *shape = shape_of(placer, request, queue != NULL ? queue : "*");
+
+	if (shape->grouping.pool != NULL)
+		return shape;
+	error_write(e, "", "%s", shape->fault);
+	return NULL;
 }
 
 struct shape *
 shape_of_job(struct placer *placer, const struct job *job)
 {
 	const struct state *state = placer->state;
-	uint64_t key = (uint64_t)job->queue << 32 | job->request;
-	struct known_shape *known;
 
-	if (placer->site.shape_count >= placer->site.shape_slots / 2)
-		table_widen(&placer->site);
-	known = slot_of(&placer->site, key);
-	if (known->shape == NULL)
-		*known = (struct known_shape){ key,
-			shape_make(placer, state_text(state, job->request),
-				state_text(state, state_queue(state, job->queue)->name)) };
-	return known->shape;
+	return shape_of(placer, state_text(state, job->request),
+		state_text(state, state_queue(state, job->queue)->name));
 }
 
 const struct request *

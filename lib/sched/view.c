@@ -107,41 +107,34 @@ view_vacancy(const struct view *view, uint32_t node)
 	return vacancy;
 }
 
-/* What a node has beside cores is of no use once these are gone. */
 static void
-summary_change(struct summary *summary, const struct view *view, uint32_t node, int sign)
+summary_change(struct summary *summary, const struct amounts *free, int sign)
 {
-	struct amounts free;
-
-	if (view->usable[node] == 0)
-		return;
-	view_amounts(view, node, &free);
 	summary->nodes += sign;
 	for (int i = 0; i < SUMMED; i++) {
-		summary->total[i] += sign * MAX(free.of[i], 0);
-		summary->most[i] = MAX(summary->most[i], free.of[i]);
+		summary->total[i] += sign * MAX(free->of[i], 0);
+		summary->most[i] = MAX(summary->most[i], free->of[i]);
 	}
 	summary->loose |= sign < 0;
 }
 
-/* Adds a node to the view's sums, or takes it out of them. */
+/* Adds a node to the view's sums, or takes it out. Without cores, the rest of it is of no use. */
 static void
-view_count(struct view *view, uint32_t node, int sign)
+view_count(struct view *view, uint32_t node, const struct vacancy *vacancy, int sign)
 {
 	view->free_cores += sign * (int64_t)view->usable[node];
-	if (view->summary_count == 0)
+	if (view->summary_count == 0 || view->usable[node] == 0)
 		return;
 	for (const struct membership *in = view->placer->site.memberships[node]; in != NULL;
 		in = in->next)
 		if (in->set->number < view->summary_count)
-			summary_change(&view->summaries[in->set->number], view, node, sign);
+			summary_change(&view->summaries[in->set->number], &vacancy->free, sign);
 }
 
 /* A change to a node's vacancy goes between these two. */
 static struct vacancy *
 change_begin(struct view *view, uint32_t node)
 {
-	view_count(view, node, -1);
 	if (view->changed_count == 0)
 		memset(view->change, 0, view->node_count * sizeof *view->change);
 	if (view->change[node] == 0) {
@@ -149,6 +142,7 @@ change_begin(struct view *view, uint32_t node)
 		view->changed[view->changed_count] = view_vacancy(view, node);
 		view->change[node] = ++view->changed_count;
 	}
+	view_count(view, node, &view->changed[view->change[node] - 1], -1);
 	return &view->changed[view->change[node] - 1];
 }
 
@@ -156,7 +150,7 @@ static void
 change_end(struct view *view, uint32_t node, const struct vacancy *vacancy)
 {
 	view->usable[node] = vacancy->locks > 0 ? 0 : MAX(vacancy->free.of[CORES], 0);
-	view_count(view, node, 1);
+	view_count(view, node, vacancy, 1);
 }
 
 static void
@@ -248,9 +242,13 @@ static void
 summary_make(const struct view *view, const struct pset *set)
 {
 	struct summary summary = { 0 };
+	struct amounts free;
 
 	for (uint32_t i = 0; i < set->count; i++)
-		summary_change(&summary, view, set->nodes[i], 1);
+		if (view->usable[set->nodes[i]] > 0) {
+			view_amounts(view, set->nodes[i], &free);
+			summary_change(&summary, &free, 1);
+		}
 	view->summaries[set->number] = summary;
 }
 

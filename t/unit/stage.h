@@ -7,7 +7,7 @@
 #include "model/job.h"
 #include "sched/plan.h"
 
-#define STAGE_JOBS_MAX 4096
+#define STAGE_JOBS_MAX 20000
 #define STAGE_START (1000 * DAY)
 
 struct stage {
@@ -131,27 +131,33 @@ report_all(struct stage *s)
 	}
 }
 
-/* Passes come to rest, all that they decide is accepted, and what a planner keeps changes nothing.
- */
+/* Makes a pass, which must be that of a planner that has kept nothing. */
+static inline void
+stage_plan(struct stage *s)
+{
+	struct plan fresh = { 0 };
+	struct pool pool = { 0 };
+
+	plan(&s->plan, &s->state, NULL, s->now);
+	plan(&fresh, &s->state, NULL, s->now);
+	CHECK(same(plan_text(&s->plan, &pool), plan_text(&fresh, &pool)));
+	CHECK(s->plan.wake == fresh.wake && s->plan.wake > s->now);
+	plan_free(&fresh);
+	pool_free(&pool);
+}
+
+/* Passes come to rest, and all that they decide is accepted. */
 static inline void
 settle(struct stage *s)
 {
 	int passes = 0;
 
 	do {
-		struct plan fresh = { 0 };
-		struct pool pool = { 0 };
-
 		CHECK(passes++ < 100);
 		report_all(s);
-		plan(&s->plan, &s->state, NULL, s->now);
-		plan(&fresh, &s->state, NULL, s->now);
-		CHECK(same(plan_text(&s->plan, &pool), plan_text(&fresh, &pool)));
-		CHECK(s->plan.wake > s->now);
+		stage_plan(s);
 		for (size_t i = 0; i < s->plan.count; i++)
 			stage_apply(s, s->plan.records[i]);
-		plan_free(&fresh);
-		pool_free(&pool);
 	} while (s->plan.count > 0);
 }
 
