@@ -18,12 +18,11 @@ program_path(struct pool *pool, const char *name)
 }
 
 static int
-hear_out(char *const command[], int dir, int input, char *const environment[], struct buf *said,
+spawn(struct child *child, char *const command[], int dir, int input, char *const environment[],
 	struct error *e)
 {
 	posix_spawn_file_actions_t actions;
-	int output[2] = { -1, -1 }, status = 0;
-	pid_t child = 0;
+	int output[2] = { -1, -1 };
 
 	if (pipe2(output, O_CLOEXEC) == 0) {
 		posix_spawn_file_actions_init(&actions);
@@ -33,29 +32,40 @@ hear_out(char *const command[], int dir, int input, char *const environment[], s
 			posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
 		posix_spawn_file_actions_adddup2(&actions, output[1], STDOUT_FILENO);
 		posix_spawn_file_actions_adddup2(&actions, output[1], STDERR_FILENO);
-		errno = posix_spawn(&child, *command, &actions, NULL, command, environment);
+		errno = posix_spawn(&child->pid, *command, &actions, NULL, command, environment);
 		posix_spawn_file_actions_destroy(&actions);
 	}
-	if (errno != 0)
-		status = error_sys(e, "run %s", *command);
 	close_quietly(output[1]);
-	if (status == 0)
-		read_all(output[0], MIB, said);
+	child->output = output[0];
+	if (errno == 0)
+		return 0;
 	close_quietly(output[0]);
-	while (status == 0 && waitpid(child, &status, 0) == -1 && errno == EINTR)
-		continue;
-	return status;
+	*child = (struct child){ 0 };
+	return error_sys(e, "run %s", *command);
 }
 
 int
-program_ask(const char *name, int dir, int input, char *const environment[], struct buf *said,
+program_start(struct child *child, const char *name, int dir, int input, char *const environment[],
 	struct error *e)
 {
 	struct pool pool = { 0 };
-	int status = hear_out(
-		(char *[]){ program_path(&pool, name), NULL }, dir, input, environment, said, e);
+	int rc = spawn(
+		child, (char *[]){ program_path(&pool, name), NULL }, dir, input, environment, e);
 
 	pool_free(&pool);
+	return rc;
+}
+
+int
+program_hear(struct child *child, struct buf *said)
+{
+	int status = 0;
+
+	read_all(child->output, MIB, said);
+	close_quietly(child->output);
+	while (waitpid(child->pid, &status, 0) == -1 && errno == EINTR)
+		continue;
+	*child = (struct child){ 0 };
 	return status;
 }
 
@@ -64,7 +74,9 @@ program_run(char *const command[], struct error *e)
 {
 	struct buf said = { 0 };
 	struct pool pool = { 0 };
-	int status = hear_out(command, -1, -1, environ, &said, e);
+	struct child child;
+	int status =
+		spawn(&child, command, -1, -1, environ, e) == -1 ? -1 : program_hear(&child, &said);
 
 	if (status > 0)
 		error_write(e, "", "%s",

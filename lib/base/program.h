@@ -6,12 +6,17 @@
 
 /* The path of another of creel's programs: they are installed side by side. */
 char *program_path(struct pool *pool, const char *name);
-/*
- * Runs one of creel's programs in a directory, on an open input, and adds all that it prints
- * on either stream to said. dir and input may be -1. Returns its wait status, or -1.
- */
-int program_ask(const char *name, int dir, int input, char *const environment[], struct buf *said,
-	struct error *e);
+
+struct child {
+	pid_t pid; /* 0 for none */
+	int output;
+};
+
+/* Starts one of creel's programs in a directory, on an open input. Either may be -1. */
+int program_start(struct child *child, const char *name, int dir, int input,
+	char *const environment[], struct error *e);
+/* Adds all that it prints on either stream to said, and returns its wait status. */
+int program_hear(struct child *child, struct buf *said);
 /* Runs any program to its end. If it fails, what it printed is the message. */
 int program_run(char *const command[], struct error *e);
 /* For a child that is about to exec, which would inherit its parent's mask. */

@@ -10,14 +10,14 @@
 int
 submit_open(struct spool *spool, struct description *job, struct error *e)
 {
-	if (spool_open(spool, e) == -1) {
+	if (spool_open_writer(spool, e) == -1) {
 		if (errno != ENOENT)
 			return -1;
 		spool_close(spool);
 		if (program_run((char *[]){ program_path(&job->pool, "creel-init"), NULL }, e) ==
 			-1)
 			return error_wrap(e, "there is no spool, and none could be made");
-		if (spool_open(spool, e) == -1)
+		if (spool_open_writer(spool, e) == -1)
 			return -1;
 	}
 	job->ignored = pool_strdup(&job->pool, setting_text(&spool->state, IGNORE_SETTING) ?: "");

@@ -42,15 +42,16 @@ int
 machine_detect(struct machine *machine, struct error *e)
 {
 	struct buf said = { 0 };
-	int status = program_ask("creel-hardware", -1, -1, environ, &said, e);
-	const char *text = buf_text(&said);
+	struct child probe;
+	int rc = program_start(&probe, "creel-hardware", -1, -1, environ, e);
 
 	*machine = (struct machine){ 0 };
-	if (status > 0 || (status == 0 && !machine_parse(machine, text)))
-		status = error_set(
-			e, "cannot detect the hardware: %.*s", (int)strcspn(text, "\n"), text);
+	if (rc == 0 &&
+		(program_hear(&probe, &said) != 0 || !machine_parse(machine, buf_text(&said))))
+		rc = error_set(e, "cannot detect the hardware: %.*s",
+			(int)strcspn(buf_text(&said), "\n"), buf_text(&said));
 	buf_free(&said);
-	return status;
+	return rc;
 }
 
 void

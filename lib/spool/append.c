@@ -1,8 +1,6 @@
-/* Adding to the journal: directly as the spool's owner, else through creel-append. */
+/* Adding to the journal, as the spool's owner. Anyone else goes by way of helper.c. */
 #include <errno.h>
-#include <sys/mman.h>
 
-#include "base/program.h"
 #include "spool/journal.h"
 #include "spool/private.h"
 
@@ -50,7 +48,7 @@ publish(struct spool *spool, struct draft *draft, const struct buf *bytes, struc
 {
 	struct error why;
 
-	(void)error_set(e, "the journal does not show what was added to it");
+	(void)error_set(e, APPEND_UNSEEN);
 	for (int fruitless = 0; fruitless < FRUITLESS_MAX;) {
 		uint64_t number = spool->appends;
 		int rc = 0;
@@ -124,53 +122,6 @@ spool_append_as(struct spool *spool, const struct author *author, const struct r
 	return rc;
 }
 
-/* The helper prints the append's id once it is durable, and otherwise why it is not. */
-static int
-helper_append(struct spool *spool, const struct buf *lines, struct token *id, struct error *e)
-{
-	int input = memfd_create("records", MFD_CLOEXEC), rc = 0;
-	char *no_environment[] = { NULL };
-	struct buf said = { 0 };
-
-	for (int i = 0; rc == 0 && i < spool->unsynced_count; i++)
-		rc = fsync(spool->unsynced[i]);
-	if (rc == -1 || input == -1 || write_all(input, lines->data, lines->length) == -1 ||
-		lseek(input, 0, SEEK_SET) == -1)
-		rc = error_sys(e, "write to the spool");
-	else if (program_ask("creel-append", spool->dir, input, no_environment, &said, e) == -1)
-		rc = -1;
-	buf_resize(&said, strcspn(buf_text(&said), "\n"));
-	if (rc == 0 && !token_valid(buf_text(&said)))
-		rc = error_set(e, "%s", said.length > 0 ? said.data : "creel-append was killed");
-	if (rc == 0)
-		memcpy(id->text, said.data, sizeof id->text);
-	close_quietly(input);
-	buf_free(&said);
-	return rc;
-}
-
-static int
-append_as_guest(struct spool *spool, const struct record *records, size_t count,
-	struct verdict *verdicts, struct error *e)
-{
-	struct own_append own = { .count = count, .verdicts = verdicts };
-	struct buf lines = { 0 };
-	int rc;
-
-	if (!spool->shared)
-		return error_set(e, "%s is the personal spool of user %u; only they may change it",
-			spool->conf.spool, spool->owner);
-	for (size_t i = 0; i < count; i++) {
-		record_format(&lines, &records[i]);
-		buf_putc(&lines, '\n');
-	}
-	rc = helper_append(spool, &lines, &own.id, e);
-	buf_free(&lines);
-	if (rc == -1 || spool_fold(spool, UINT64_MAX, &own, e) == -1)
-		return -1;
-	return own.found ? 0 : error_set(e, "the journal does not show what was added to it");
-}
-
 int
 spool_append(struct spool *spool, const struct record *records, size_t count,
 	struct verdict *verdicts, struct error *e)
@@ -181,7 +132,7 @@ spool_append(struct spool *spool, const struct record *records, size_t count,
 	if (count > 0 && author.uid == spool->owner)
 		rc = spool_append_as(spool, &author, records, count, verdicts, e);
 	else if (count > 0)
-		rc = append_as_guest(spool, records, count, verdicts, e);
+		rc = helper_append(spool, records, count, verdicts, e);
 	unsynced_close(spool);
 	spool->last_news = clock_steady();
 	return rc;

@@ -39,8 +39,12 @@ spool_enter(struct spool *spool, struct error *e)
 }
 
 static int
-records_parse(struct buf *input, struct record **records, size_t *count, struct error *e)
+records_read(int fd, struct buf *input, struct record **records, size_t *count, struct error *e)
 {
+	/* The caller keeps it locked until it is ready: see helper.c. */
+	fcntl(fd, F_SETLKW, &(struct flock){ .l_type = F_RDLCK });
+	if (read_all(fd, BURST / 4, input) == -1)
+		return error_sys(e, "read at most %s of records", size_text(BURST / 4).text);
 	for (size_t i = 0; i < input->length; i++)
 		if ((input->data[i] < ' ' || input->data[i] > '~') && input->data[i] != '\n')
 			return error_set(e, "a record holds a control byte");
@@ -109,11 +113,9 @@ guest_append(struct spool *spool, int input, struct token *id, struct error *e)
 	size_t count = 0;
 	int rc = -1;
 
-	*spool = SPOOL_UNOPENED;
-	if (read_all(input, BURST / 4, &lines) == -1) {
-		(void)error_sys(e, "read at most %s of records", size_text(BURST / 4).text);
-	} else if (records_parse(&lines, &records, &count, e) == 0 && spool_enter(spool, e) == 0 &&
-		rate_charge(spool, lines.length + count * 100, clock_now(), e) == 0) {
+	if (spool_enter(spool, e) == 0 && records_read(input, &lines, &records, &count, e) == 0 &&
+		rate_charge(spool, lines.length + count * 100, clock_now(), e) == 0 &&
+		spool_sync(spool, e) != -1) {
 		groups_format(&groups);
 		author.groups = groups.data;
 		author.at = clock_now();

@@ -30,6 +30,15 @@ void spool_rewind(struct spool *spool);
 int spool_append_as(struct spool *spool, const struct author *author, const struct record *records,
 	size_t count, struct verdict *verdicts, struct error *e);
 
+#define APPEND_UNSEEN "the journal does not show what was added to it"
+
+/* helper.c */
+int helper_start(struct spool *spool, struct error *e);
+int helper_append(struct spool *spool, const struct record *records, size_t count,
+	struct verdict *verdicts, struct error *e);
+/* Lets one that was started go on with what it has been given, and waits for it. */
+void helper_finish(struct spool *spool, struct buf *said);
+
 /* snapshot.c */
 /* Replaces the state with the newest snapshot if that has from least to most appends in it. */
 bool snapshot_load(struct spool *spool, uint64_t least, uint64_t most);

@@ -74,14 +74,20 @@ spool_attach(struct spool *spool, struct error *e)
 	return error_wrap(e, "spool %s", path);
 }
 
+static int
+spool_find(struct spool *spool, struct error *e)
+{
+	*spool = SPOOL_UNOPENED;
+	return conf_load(&spool->conf, e) == -1 ? -1 : spool_attach(spool, e);
+}
+
 int
 spool_replay(struct spool *spool, spool_observer *observer, void *context, struct error *e)
 {
-	*spool = SPOOL_UNOPENED;
+	if (spool_find(spool, e) == -1)
+		return -1;
 	spool->observer = observer;
 	spool->observer_context = context;
-	if (conf_load(&spool->conf, e) == -1 || spool_attach(spool, e) == -1)
-		return -1;
 	return spool_sync(spool, e) == -1 ? -1 : 0;
 }
 
@@ -89,6 +95,18 @@ int
 spool_open(struct spool *spool, struct error *e)
 {
 	return spool_replay(spool, NULL, NULL, e);
+}
+
+int
+spool_open_writer(struct spool *spool, struct error *e)
+{
+	struct error until_it_appends;
+
+	if (spool_find(spool, e) == -1)
+		return -1;
+	if (geteuid() != spool->owner)
+		helper_start(spool, &until_it_appends);
+	return spool_sync(spool, e) == -1 ? -1 : 0;
 }
 
 int
@@ -111,8 +129,11 @@ spool_become_owner(struct spool *spool, struct error *e)
 void
 spool_close(struct spool *spool)
 {
+	struct buf unasked = { 0 };
 	int saved = errno;
 
+	helper_finish(spool, &unasked);
+	buf_free(&unasked);
 	upkeep(spool, 2); /* a running scheduler gets there first, off any user's time */
 	spool_disown(spool);
 	for (size_t i = 0; i < COUNT(spool->bells); i++)

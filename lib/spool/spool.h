@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 
-#include "base/file.h"
+#include "base/program.h"
 #include "model/apply.h"
 #include "spool/conf.h"
 
@@ -42,6 +42,10 @@ struct spool {
 		usec_t loaded;
 	} snapshot;
 	int unsynced[4], unsynced_count;
+	struct helper {
+		struct child child;
+		int input;
+	} helper;
 	int bells[3];
 	int listening;
 	uint32_t listening_for;
@@ -65,6 +69,8 @@ struct spool_folder spool_folder(size_t index, bool shared);
 
 /* Finds the spool and folds its journal. errno is ENOENT if there is no spool. */
 int spool_open(struct spool *spool, struct error *e);
+/* The same, and quicker for one who is about to append. */
+int spool_open_writer(struct spool *spool, struct error *e);
 /* The same, but folds from the first record, past any snapshot, and shows each. */
 int spool_replay(struct spool *spool, spool_observer *observer, void *context, struct error *e);
 /* Shows again the folded records about one job, as far back as the journal still goes. */
