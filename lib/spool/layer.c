@@ -14,6 +14,25 @@ enum { SPENT_MAX = 3 };
  */
 enum { FILE_COST = 400, PAGE_COST = 2 };
 
+/* Pages that a store can always grow by without being copied. */
+enum { HEADROOM = 2 * STORE_GRAIN };
+
+size_t
+layers_offset(const struct layers *layers, unsigned store)
+{
+	size_t pages = 0;
+
+	for (unsigned i = 0; i < store; i++)
+		pages += layers->rooms[i];
+	return pages * STORE_PAGE;
+}
+
+static off_t
+patch_offset(const struct layers *layers, const struct patch *patch)
+{
+	return layers_offset(layers, patch->store) + patch->first * STORE_PAGE;
+}
+
 static struct iovec
 patch_bytes(const struct patch *patch, const struct state *state)
 {
@@ -85,19 +104,32 @@ middle_suffices(struct layers *layers, struct state *state)
 	return middle->pages < total / 2 && layers->spent < SPENT_MAX * total;
 }
 
+/* A small store gets room by the size of all, since outgrowing it costs a new base. */
+static void
+base_plan(struct layers *layers, struct state *state)
+{
+	*layers = (struct layers){ 0 };
+	for (struct store *store = state->stores; store < state->stores + STORES; store++)
+		store_edit(store, store->bytes, store->size);
+	cover(&layers->at[LEVEL_BASE], state, STORE_GRAIN, 0, STORES);
+	for (size_t i = 0; i < STORES; i++)
+		layers->rooms[i] = roundup(state->stores[i].size / STORE_PAGE * 5 / 4 +
+				layers->at[LEVEL_BASE].pages / 64 + 2 * HEADROOM,
+			STORE_GRAIN);
+}
+
 enum level
 layers_plan(struct layers *layers, struct state *state, bool based, uint64_t appends)
 {
+	for (size_t i = 0; i < STORES; i++)
+		based &= state->stores[i].size / STORE_PAGE + HEADROOM < layers->rooms[i];
 	if (based && head_suffices(layers, state, appends))
 		return LEVEL_HEAD;
 	layers->at[LEVEL_HEAD] = (struct layer){ 0 };
 	layers->waste = layers->busy = 0;
 	if (based && middle_suffices(layers, state))
 		return LEVEL_MIDDLE;
-	*layers = (struct layers){ 0 };
-	for (struct store *store = state->stores; store < state->stores + STORES; store++)
-		store_edit(store, store->bytes, store->size);
-	cover(&layers->at[LEVEL_BASE], state, STORE_GRAIN, 0, STORES);
+	base_plan(layers, state);
 	return LEVEL_BASE;
 }
 
@@ -114,18 +146,28 @@ layer_checksum(const struct layer *layer, const struct state *state)
 	return sum;
 }
 
-bool
-layer_map(const struct layer *layer, struct state *state, int fd)
+static char *
+map(char *at, size_t length, int fd, off_t offset)
 {
-	off_t offset = 0;
+	void *mapped = mmap(at, length, PROT_READ | PROT_WRITE,
+		MAP_PRIVATE | MAP_NORESERVE | (at != NULL ? MAP_FIXED : 0), fd, offset);
 
-	for (uint32_t i = 0; i < layer->count; i++) {
-		struct iovec bytes = patch_bytes(&layer->patches[i], state);
+	return mapped != MAP_FAILED ? mapped : NULL;
+}
 
-		if (mmap(bytes.iov_base, bytes.iov_len, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, offset) == MAP_FAILED)
+bool
+layer_map(const struct layers *layers, enum level level, char **image, int fd)
+{
+	const struct layer *layer = &layers->at[level];
+
+	if (level == LEVEL_BASE)
+		return (*image = map(NULL, layers_offset(layers, STORES), fd, 0)) != NULL;
+	for (const struct patch *patch = layer->patches; patch < layer->patches + layer->count;
+		patch++) {
+		off_t offset = patch_offset(layers, patch);
+
+		if (map(*image + offset, patch->count * STORE_PAGE, fd, offset) == NULL)
 			return false;
-		offset += (off_t)bytes.iov_len;
 	}
 	return true;
 }
@@ -141,21 +183,19 @@ layer_copy(const struct layer *layer, const struct state *state, int fd, off_t o
 	return copy(fd, parts, (int)layer->count, offset) == (ssize_t)(layer->pages * STORE_PAGE);
 }
 
-/* What a patch has past its store's end is left as a hole. */
 bool
-layer_write(const struct layer *layer, const struct state *state, int fd)
+layer_write(const struct layers *layers, enum level level, const struct state *state, int fd)
 {
-	off_t offset = 0;
+	const struct layer *layer = &layers->at[level];
 
 	for (const struct patch *patch = layer->patches; patch < layer->patches + layer->count;
 		patch++) {
 		struct iovec bytes = patch_bytes(patch, state);
 		size_t left = state->stores[patch->store].size - patch->first * STORE_PAGE;
 
-		if (lseek(fd, offset, SEEK_SET) == -1 ||
+		if (lseek(fd, patch_offset(layers, patch), SEEK_SET) == -1 ||
 			write_all(fd, bytes.iov_base, MIN(bytes.iov_len, left)) == -1)
 			return false;
-		offset += (off_t)bytes.iov_len;
 	}
-	return ftruncate(fd, offset) == 0;
+	return ftruncate(fd, layers_offset(layers, STORES)) == 0;
 }

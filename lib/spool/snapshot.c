@@ -21,8 +21,6 @@
 /* Other hosts may have a replaced layer mapped; see REMAP_AFTER. */
 #define REMOTE_KEEP (10 * MINUTE)
 
-#define HEADROOM (4 * STORE_GRAIN * STORE_PAGE)
-
 enum { SLOTS = 3 };
 
 struct header {
@@ -105,31 +103,24 @@ head_open(const struct spool *spool, struct head *head, int mode)
 			slot->appends = 0;
 }
 
-/* Whether the files under the head are whole. Given a state, it maps them too. */
+/* Whether the files under the head are whole. Given an image to set, it maps them too. */
 static bool
-files_open(const struct spool *spool, const struct header *header, struct state *state)
+files_open(const struct spool *spool, const struct header *header, char **image)
 {
 	bool whole = true;
 
 	for (enum level level = LEVEL_BASE; whole && level < LEVEL_HEAD && has_file(header, level);
 		level++) {
-		const struct layer *layer = &header->layers.at[level];
 		int fd = openat(
 			spool->dir, layer_path(header->files[level]).text, O_RDONLY | O_CLOEXEC);
 		struct stat info;
 
 		whole = fd != -1 && fstat(fd, &info) == 0 &&
-			(uint64_t)info.st_size == layer->pages * STORE_PAGE &&
-			(state == NULL || layer_map(layer, state, fd));
+			(uint64_t)info.st_size == layers_offset(&header->layers, STORES) &&
+			(image == NULL || layer_map(&header->layers, level, image, fd));
 		close_quietly(fd);
 	}
 	return whole;
-}
-
-static size_t
-capacity_for(uint64_t size)
-{
-	return roundup(size + size / 4, STORE_GRAIN * STORE_PAGE) + HEADROOM;
 }
 
 static bool
@@ -137,19 +128,16 @@ image_map(struct spool *spool, const struct head *head, const struct header *hea
 {
 	const struct layer *recent = &header->layers.at[LEVEL_HEAD];
 	struct state state = { .root = header->root };
-	size_t length = 0;
-	char *mapping;
+	size_t length = layers_offset(&header->layers, STORES);
+	char *mapping = NULL;
+	bool whole = files_open(spool, header, &mapping);
 
-	for (size_t i = 0; i < STORES; i++)
-		length += capacity_for(header->sizes[i]);
-	mapping = mmap(NULL, length, PROT_READ | PROT_WRITE,
-		MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (mapping == MAP_FAILED)
+	if (mapping == NULL)
 		return false;
-	for (size_t i = 0, at = 0; i < STORES; at += state.stores[i++].capacity)
-		store_borrow(&state.stores[i], mapping + at, header->sizes[i],
-			capacity_for(header->sizes[i]));
-	if (!files_open(spool, header, &state) ||
+	for (size_t i = 0; i < STORES; i++)
+		store_borrow(&state.stores[i], mapping + layers_offset(&header->layers, i),
+			header->sizes[i], header->layers.rooms[i] * STORE_PAGE);
+	if (!whole ||
 		!layer_copy(recent, &state, head->fd, slot_offset(header - head->slots), preadv) ||
 		layer_checksum(recent, &state) != header->pages_checksum) {
 		state_free(&state);
@@ -237,10 +225,9 @@ file_write(const struct spool *spool, struct token file, struct header *header, 
 	int rc = 0;
 
 	if (fd == -1 || fchmod(fd, 0644) == -1 ||
-		!(level == LEVEL_HEAD
-				? ftruncate(fd, slot_offset(0)) == 0 &&
+		!(level == LEVEL_HEAD ? ftruncate(fd, slot_offset(0)) == 0 &&
 					slot_write(&spool->state, header, fd, 0)
-				: layer_write(&header->layers.at[level], &spool->state, fd)) ||
+				      : layer_write(&header->layers, level, &spool->state, fd)) ||
 		fsync(fd) == -1) {
 		rc = error_sys(e, "write %s", path.text);
 		unlinkat(spool->dir, path.text, 0);
