@@ -79,6 +79,39 @@ placement_keep(struct planner *p, struct placement placement)
 	return placement;
 }
 
+/* Whether it would start if there were no reservations, limits or drains ahead. */
+static bool
+fits_now(struct planner *p, const struct candidate *candidate)
+{
+	struct refusal *refusal;
+	struct ask ask;
+
+	if (candidate->cores > view_free_cores(p->free) || candidate->run != NULL)
+		return candidate->cores <= view_free_cores(p->free);
+	ask = candidate_ask(p, candidate);
+	ask.until = 0;
+	refusal = refusal_of(p, ask.shape);
+	if (refusal->tried <= p->booking_count && !refusal->crowded_out) {
+		refusal->crowded_out = !place(p->placer, &ask, NULL);
+		refusal->tried = p->booking_count + 1;
+	}
+	return !refusal->crowded_out;
+}
+
+/* A reservation is dear, so none is worked out until a job could take room that it might need. */
+static bool
+has_chance(struct planner *p, const struct candidate *candidate)
+{
+	if (candidate->cores > view_free_cores(p->free))
+		return false;
+	if (!reservations_owed(p, candidate))
+		return true;
+	if (!fits_now(p, candidate))
+		return false;
+	reservations_catch_up(p);
+	return true;
+}
+
 /* What is free only dwindles in a pass, so a shape that was refused once is not asked again. */
 static bool
 find_room(struct planner *p, const struct candidate *candidate, struct placement *placement)
@@ -87,7 +120,7 @@ find_room(struct planner *p, const struct candidate *candidate, struct placement
 	unsigned outlasted;
 	struct ask ask;
 
-	if (candidate->cores > view_free_cores(p->free))
+	if (!has_chance(p, candidate))
 		return false;
 	outlasted = reservations_outlasted(p, candidate);
 	ask = candidate_ask(p, candidate);
@@ -104,17 +137,6 @@ find_room(struct planner *p, const struct candidate *candidate, struct placement
 	for (unsigned more = outlasted; more < COUNT(p->beside); more = (more + 1) | outlasted)
 		refusal->beside |= 1U << more;
 	return false;
-}
-
-static void
-block(struct planner *p, const struct candidate *candidate)
-{
-	if (p->blocked_count == BLOCKED_MAX)
-		return;
-	/* Jobs that no open node could take must not use up the tries. */
-	reserve(p, candidate);
-	if (p->reservation_count > 0)
-		p->blocked[p->blocked_count++] = candidate;
 }
 
 static bool
@@ -162,28 +184,6 @@ serve(struct planner *p, struct candidate *candidate)
 	}
 }
 
-/* Whether it would start if there were no reservations, limits or drains ahead. */
-static bool
-fits_now(struct planner *p, const struct candidate *candidate)
-{
-	const struct shape *shape = candidate_shape(p, candidate);
-	struct refusal *refusal;
-	struct ask ask;
-
-	if (candidate->run != NULL)
-		return candidate->cores <= view_free_cores(p->free);
-	refusal = refusal_of(p, shape);
-	if (refusal->fitted > p->booking_count || p->crowded_out[shape_number(shape)] == p->pass)
-		return refusal->fitted > p->booking_count;
-	ask = candidate_ask(p, candidate);
-	ask.until = 0;
-	if (place(p->placer, &ask, NULL))
-		refusal->fitted = p->booking_count + 1;
-	else
-		p->crowded_out[shape_number(shape)] = p->pass;
-	return refusal->fitted > p->booking_count;
-}
-
 /* With many waiting, this is most of a pass, so it seldom looks at the candidates themselves. */
 static uint64_t
 those_fitting_now(struct planner *p, struct bundle *bundle)
@@ -202,11 +202,16 @@ those_fitting_now(struct planner *p, struct bundle *bundle)
 			refusal_of(p, candidate->shape);
 		}
 	}
-	for (uint32_t i = 0; i < bundle->count; i++)
-		if (p->crowded_out[bundle->shapes[i]] != p->pass &&
-			bundle->candidates[i].served != p->pass &&
-			fits_now(p, &bundle->candidates[i]))
+	for (uint32_t i = 0; i < bundle->count; i++) {
+		uint64_t *crowded_out = &p->crowded_out[bundle->shapes[i]];
+
+		if (*crowded_out == p->pass)
+			continue;
+		if (fits_now(p, &bundle->candidates[i]))
 			fitting |= (uint64_t)1 << i;
+		else
+			*crowded_out = p->pass;
+	}
 	return fitting;
 }
 
@@ -224,7 +229,7 @@ any_fits_now(struct planner *p)
 static bool
 may_fit(struct planner *p, struct candidate *candidate)
 {
-	if (candidate->served == p->pass || !fits_now(p, candidate))
+	if (candidate->served == p->pass || !fits_now(p, candidate) || !has_chance(p, candidate))
 		return false;
 	return p->reservation_count == 0 ||
 		candidate->cores <= view_free_cores(p->reservations[0].view) ||
@@ -242,7 +247,7 @@ static bool
 only_starts_left(const struct planner *p)
 {
 	return p->blocked_count == BLOCKED_MAX ||
-		(!p->elastic && p->reservation_count > 0 &&
+		(!p->elastic && p->blocked_count > 0 &&
 			(p->rules.easy || view_free_cores(p->unreserved) == 0));
 }
 
@@ -265,20 +270,22 @@ dispatch(struct planner *p, bool thorough)
 		(first = order_first(p)) != NULL) {
 		size_t booked = p->booking_count;
 
-		/* A reservation is dear, and of no consequence if nothing else could start. */
-		if (!thorough && !fits_now(p, first) && !(thorough = any_fits_now(p)))
-			return;
-		order_pop(p);
-		serve(p, first);
-		fruitless = p->booking_count == booked ? fruitless + 1 : 0;
+		if (reservations_owed(p, first) && fits_now(p, first))
+			reservations_catch_up(p);
 		if (!sifted && (sifted = only_starts_left(p))) {
 			order_narrow(p, those_fitting_now);
 			order_sift(p, may_fit);
 		} else if (sifted && fruitless > FRUITLESS + p->order.count / FRUITLESS) {
 			order_sift(p, fits);
 			fruitless = 0;
+		} else {
+			order_pop(p);
+			serve(p, first);
+			fruitless = p->booking_count == booked ? fruitless + 1 : 0;
 		}
 	}
+	if (thorough)
+		reservations_catch_up(p);
 }
 
 static void

@@ -28,6 +28,7 @@ const struct request *shape_request(const struct shape *shape);
 uint32_t shape_number(const struct shape *shape);
 /* For each node, whether the queue may use it. */
 const bool *queue_nodes(struct placer *placer, const char *queue) NEVER_NULL;
+bool queues_overlap(struct placer *placer, const char *queue, const char *other);
 
 /* A view belongs to its placer, which frees it. Each of the next three resets it, as must
  * be done after each change to the state. */

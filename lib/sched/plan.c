@@ -103,7 +103,7 @@ plan_glance(struct plan *plan, const struct state *state, usec_t now)
 	p->pass++;
 	p->stage = GLANCED;
 	p->elastic = false;
-	p->asked_count = 0;
+	p->asked_count = p->considered = p->queues_owed = 0;
 	p->beside_current = 0;
 	p->starting = NULL;
 	p->booking_count = p->blocked_count = p->reservation_count = p->searches = 0;

@@ -103,7 +103,8 @@ struct queue_rules {
 	int32_t priority;
 	int64_t max_time, max_nodes, max_job_cores; /* of one job */
 	int64_t most[SCOPES][MEASURES];
-	bool limited; /* by any of those last */
+	bool limited;        /* by any of those last */
+	uint64_t neighbours; /* the queues that share a node with it, as in queues_owed; or 0 */
 };
 
 /* The settings, read once for each change to them. */
@@ -132,7 +133,8 @@ struct refusal {
 	uint64_t pass;
 	unsigned beside; /* a bit for each set of reservations beside which it does not fit */
 	usec_t until;
-	size_t fitted; /* it fits in what is free while there are fewer bookings than this */
+	size_t tried;     /* 1 more than the bookings when it was last tried in all that is free */
+	bool crowded_out; /* it did not fit then */
 	bool unreservable;
 	const char *explanation;
 	usec_t explained_until;
@@ -209,7 +211,8 @@ struct planner {
 	struct booking *bookings;
 	size_t booking_count, booking_capacity;
 	const struct candidate *blocked[BLOCKED_MAX];
-	size_t blocked_count;
+	size_t blocked_count, considered; /* so many of them, for reservations */
+	uint64_t queues_owed;             /* a bit for the queue of each of the rest, modulo 64 */
 	struct reservation reservations[RESERVATIONS_MAX];
 	size_t reservation_count, searches;
 	uint8_t *needed; /* for each node, a bit for each reservation on it, and those above */
@@ -302,7 +305,11 @@ usec_t releases_time(struct planner *p, size_t count);
 void releases_foresee(struct planner *p, const struct candidate *candidate, struct view *view);
 
 /* reserve.c */
-void reserve(struct planner *p, const struct candidate *candidate);
+/* Notes that the candidate must wait. Any reservation that it is owed is made at a catch-up. */
+void block(struct planner *p, const struct candidate *candidate);
+/* Whether any might yet be made on the nodes of the candidate's queue. */
+bool reservations_owed(struct planner *p, const struct candidate *candidate);
+void reservations_catch_up(struct planner *p);
 /* A bit for each reservation, made for another, that the candidate might still run into. */
 unsigned reservations_outlasted(const struct planner *p, const struct candidate *candidate);
 /* What is free now and also beside all of those reservations. */

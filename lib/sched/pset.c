@@ -175,6 +175,17 @@ queue_nodes(struct placer *placer, const char *queue)
 	return queue_site(placer, queue)->has;
 }
 
+bool
+queues_overlap(struct placer *placer, const char *queue, const char *other)
+{
+	const bool *a = queue_nodes(placer, queue), *b = queue_nodes(placer, other);
+
+	for (uint32_t i = 0; i < placer->site.node_count; i++)
+		if (a[i] && b[i])
+			return true;
+	return false;
+}
+
 struct words
 node_label(const struct state *state, uint32_t node, const char *key, struct pool *pool)
 {

@@ -55,25 +55,31 @@ reservation_make(struct planner *p, const struct candidate *candidate, const str
 	p->reservation_count++;
 }
 
-void
-reserve(struct planner *p, const struct candidate *candidate)
+/* Whether it would fit on the open nodes that nothing has reserved, were they empty. */
+static bool
+reservable(struct planner *p, const struct candidate *candidate)
 {
 	struct refusal ignored = { 0 }, *refusal = &ignored;
-	unsigned earlier = (1U << p->reservation_count) - 1;
-	struct view *view;
 	struct ask ask;
 
-	if (!deserves_reservation(p, candidate) ||
-		candidate->cores > view_free_cores(p->unreserved))
-		return;
+	if (candidate->cores > view_free_cores(p->unreserved))
+		return false;
 	ask = candidate_ask(p, candidate);
 	ask.view = p->unreserved;
 	/* With a drain ahead, a job of the same shape and another length might yet fit. */
 	if (candidate->run == NULL && !p->draining)
 		refusal = refusal_of(p, ask.shape);
-	if (refusal->unreservable || (refusal->unreservable = !place(p->placer, &ask, NULL)))
-		return;
-	view = p->reservations[p->reservation_count].view;
+	refusal->unreservable = refusal->unreservable || !place(p->placer, &ask, NULL);
+	return !refusal->unreservable;
+}
+
+static void
+reserve(struct planner *p, const struct candidate *candidate)
+{
+	unsigned earlier = (1U << p->reservation_count) - 1;
+	struct view *view = p->reservations[p->reservation_count].view;
+	struct ask ask = candidate_ask(p, candidate);
+
 	p->searches++;
 	view_copy(view, p->free);
 	nodes_fence(p, view, earlier, true);
@@ -81,6 +87,53 @@ reserve(struct planner *p, const struct candidate *candidate)
 	if (releases_search(p, candidate, &ask, true))
 		reservation_make(p, candidate, &ask);
 	nodes_fence(p, view, earlier, false);
+}
+
+void
+reservations_catch_up(struct planner *p)
+{
+	while (p->considered < p->blocked_count) {
+		const struct candidate *candidate = p->blocked[p->considered++];
+
+		if (deserves_reservation(p, candidate) && reservable(p, candidate))
+			reserve(p, candidate);
+	}
+	p->queues_owed = 0;
+}
+
+static uint64_t
+queue_bit(uint32_t queue)
+{
+	return (uint64_t)1 << queue % 64;
+}
+
+bool
+reservations_owed(struct planner *p, const struct candidate *candidate)
+{
+	struct queue_rules *queue = &p->rules.queues[candidate->job->queue];
+
+	if (p->queues_owed == 0)
+		return false;
+	if (queue->neighbours == 0)
+		for (uint32_t other = 0; other < p->rules.queue_count; other++)
+			if (queues_overlap(p->placer, queue->name, p->rules.queues[other].name))
+				queue->neighbours |= queue_bit(other);
+	return queue->neighbours & p->queues_owed;
+}
+
+/* Jobs that no open node could take must not use up the tries. */
+void
+block(struct planner *p, const struct candidate *candidate)
+{
+	if (p->blocked_count == BLOCKED_MAX || (p->blocked_count == 0 && !reservable(p, candidate)))
+		return;
+	p->blocked[p->blocked_count++] = candidate;
+	p->queues_owed |= queue_bit(candidate->job->queue);
+	/* With a drain ahead, only the search tells whether they could. */
+	if (p->draining && p->reservation_count == 0) {
+		reservations_catch_up(p);
+		p->blocked_count = p->considered = p->reservation_count;
+	}
 }
 
 /*
