@@ -1,6 +1,7 @@
 #!/bin/bash
 # Every command at three sizes, on three kinds of spool, without a scheduler and with one.
 # KINDS, SIZES and MODES choose a subset. CLOCK=cpu reports CPU time, for a busy machine.
+# The daemons, creel-append, creel-step and creel-pmix are timed only through what needs them.
 # shellcheck disable=SC2317 # functions are called by name
 . "${0%/*}/common.bash"
 bats_require_minimum_version() { :; }
@@ -40,166 +41,271 @@ site_yaml() {
 		  - {name: short, nodes: 'n[1-$nodes]', max_time: 1h, priority: 10}
 		  - {name: gpu, nodes: 'n[1-$nodes]'}
 		  - {name: real, nodes: 'here[1-2]'}
-		scheduler: {node_timeout: 1d, lost_timeout: 2d}
+		scheduler: {node_timeout: 1d, lost_timeout: 2d, offer_timeout: 1h}
 	EOF
+}
+
+# each_size COMMAND...: with $size and its spool, which is in the directory $place.
+each_size() {
+	local size nodes waiting finished
+	for size in $SIZES; do
+		dimensions
+		CREEL_SPOOL=$place/$size "$@"
+	done
 }
 
 # make_spool [--shared]
 make_spool() {
-	dimensions
-	site_yaml >site.yaml
-	creel-init "$@" --config site.yaml
+	site_yaml >"$size.yaml"
+	creel-init "$@" --config "$size.yaml"
 	populate "$finished" "$waiting" 70000 200
 }
 
 # Without a scheduler, each submit says that there is none.
 quietly() { "$@" 2>said || { tail -n 3 said >&2 && return 1; }; }
 
-# row LABEL TIMER-ARGUMENT...: notes the figures of the last command that timer is given.
-row() {
-	local figures
-	if [ "$mode" = calls ]; then
-		quietly strace -fy -o trace -e trace=%file,%desc "${user[@]}" timer "${@:2}" >/dev/null
-		figures=$(($(spool_calls trace) / runs))
-	else
-		figures=$(quietly "${user[@]}" timer -m "${@:2}" | tail -n 1)
-	fi
-	printf '%s\t' "$kind" "$size" "$mode" "$1" >>"$FIGURES"
-	echo "${figures// /$'\t'}" >>"$FIGURES"
+# In a row's words, @job stands for what choose last noted for the size, and @size for its name.
+words_add() {
+	local own=("${@//@job/${jobs[$size]-}}")
+	words+=("," "CREEL_SPOOL=$CREEL_SPOOL" "${own[@]//@size/$size}")
 }
 
+calls_count() {
+	local words=()
+	words_add "$@"
+	quietly strace -fy -o trace -e trace=%file,%desc "${user[@]}" timer -x "$allowed" "$runs" \
+		"${words[@]:1}" >/dev/null || exit
+	echo $(($(spool_calls trace) / runs))
+}
+
+# row LABEL WORD...: a command as timer takes it. The sizes take turns, since disks drift.
+row() {
+	local words=() figures line size
+	if [ "$mode" = calls ]; then
+		figures=$(each_size calls_count "${@:2}")
+	else
+		each_size words_add "${@:2}"
+		figures=$(quietly "${user[@]}" timer -m -b $(((runs + 3) / 4)) -x "$allowed" "$runs" \
+			"${words[@]:1}")
+	fi
+	for size in $SIZES; do
+		read -r line
+		printf '%s\t%s\t%s\t%s\t%s\n' "$kind" "$size" "$mode" "$1" "${line// /$'\t'}"
+	done <<<"$figures" >>"$FIGURES"
+}
+
+note_job() { jobs[$size]=$("$@"); }
+choose() { each_size note_job "$@"; }
+on_job() { "${@//@job/${jobs[$size]}}" >/dev/null; }
+
 submit() { quietly "${user[@]}" creel-submit -o /dev/null "$@"; }
+next_id() { echo $(($(submit -c 32 -t 1h -- true) + 1)); }
+later_ids() { echo $((jobs[$size] + runs)); }
+old_ids() { echo "1+$((finished / runs))"; }
+queued_ids() { echo "$((finished + 1))+$((waiting / runs))"; }
 
 # The jobs ask for a whole node, and none is free.
 one_job() {
-	local runs=$runs first
-	first=$(($(submit -c 32 -t 1h -- true) + 1))
-	row "creel-submit" "$runs" creel-submit -c 32 -t 1h -- true
-	row "qsub" "$runs" qsub -l select=1:ncpus=32,walltime=1:00:00 -- true
-	row "creel-submit --key --after" -i $first "$runs" creel-submit -c 32 --key {} --after {} -- true
-	row "creel-submit --dry-run" "$runs" creel-submit --dry-run -c 32 -t 1h -- true
-	local each=(-i "$first" "$runs") others=(-i $((first + runs)) "$runs")
-	row "creel-stat ID" "${each[@]}" creel-stat {}
-	row "creel-stat -o state ID" "${each[@]}" creel-stat -o state {}
-	row "qstat ID" "${each[@]}" qstat {}
-	row "qstat -f ID" "${each[@]}" qstat -f {}
-	row "creel-log ID" "${each[@]}" creel-log {}
-	row "creel-alter --time" "${each[@]}" creel-alter --time 2h {}
-	row "qalter" "${each[@]}" qalter -N renamed {}
-	row "qhold" "${each[@]}" qhold {}
-	row "qrls" "${each[@]}" qrls {}
-	row "creel-cancel" "${each[@]}" creel-cancel {}
-	row "qdel" "${others[@]}" qdel {}
-	row "creel-stat, just ended" "${each[@]}" creel-stat {}
-	row "creel-nodes NODE" "$runs" creel-nodes n7
-	row "pbsnodes NODE" "$runs" pbsnodes n7
-	row "creel-conf get KEY" "$runs" creel-conf get history.keep
+	local runs=$runs
+	choose next_id
+	row "creel-submit" creel-submit -c 32 -t 1h -- true
+	row "qsub" qsub -l select=1:ncpus=32,walltime=1:00:00 -- true
+	row "creel-submit --key --after" creel-submit -c 32 --key "{@job}" --after "{@job}" -- true
+	row "creel-submit --dry-run" creel-submit --dry-run -c 32 -t 1h -- true
+	row "creel-stat ID" creel-stat "{@job}"
+	row "creel stat -o state ID" creel stat -o state "{@job}"
+	row "qstat ID" qstat "{@job}"
+	row "qstat -f ID" qstat -f "{@job}"
+	row "creel-log ID" creel-log "{@job}"
+	row "creel-alter --time" creel-alter --time 2h "{@job}"
+	row "qalter" qalter -N renamed "{@job}"
+	row "qhold" qhold "{@job}"
+	row "qrls" qrls "{@job}"
+	row "creel-cancel" creel-cancel "{@job}"
+	row "creel-stat, just ended" creel-stat "{@job}"
+	allowed=125 row "creel-wait, ended" creel-wait "{@job}"
+	choose later_ids
+	row "qdel" qdel "{@job}"
 
 	# An operator, on other people's jobs, all over the history and the queue.
 	local user=()
-	row "creel-stat, long ended" -s $((finished / runs)) "$runs" creel-stat {}
-	runs=$((runs * 8))
-	row "creel-alter --hold, scattered" -i $((finished + 1)) -s $((waiting / runs)) "$runs" \
-		creel-alter --hold {}
+	choose old_ids
+	row "creel-stat, long ended" creel-stat "{@job}"
+	runs=$((runs * 4))
+	choose queued_ids
+	row "creel-alter --hold, scattered" creel-alter --hold "{@job}"
 }
 
-running_job() {
-	local runs=8 id
-	row "creel-submit --wait" $runs creel-submit -q real -o /dev/null --wait -- true
-	row "creel-run" $runs creel-run -q real -- true
-	id=$(submit -q real --wait -- true)
-	row "creel-wait, ended" $runs creel-wait "$id"
-	id=$(submit -q real -- sleep 1h)
-	eventually in_state "$id" running
-	row "creel-run --job" $runs creel-run --job "$id" -- true
-	CREEL_JOB_ID=$id row "pbsdsh" $runs pbsdsh -- true
-	row "qsig" $runs qsig -s CONT "$id"
-	local grow=(creel-resize --job "$id" --grow 1) shrink=(creel-resize --job "$id" --shrink 1)
-	"${grow[@]}" >/dev/null
-	row "creel-resize --grow" $runs "${shrink[@]}" , "${grow[@]}"
-	row "pbs_release_nodes" 1 pbs_release_nodes -j "$id" -a
-	creel-cancel "$id"
-	eventually in_state "$id" cancelled
+# The size should hardly matter to these, whose output is short.
+short_answers() {
+	local runs=$(((runs + 1) / 2)) me
+	me=$("${user[@]}" id -u)
+	row "creel-nodes NODE" creel-nodes n7
+	row "pbsnodes NODE" pbsnodes n7
+	row "creel-conf get KEY" creel-conf get history.keep
+	row "creel-stat --user" creel-stat -o id,state --user "$me"
+	row "creel-stat --state" creel-stat --state lost
+	row "creel-stat --name" creel-stat -o id,state --name case3-17
+	row "creel-stat --queue" creel-stat --queue real
+	row "qselect -u" qselect -u "$me"
+	row "creel-wait --all" creel-wait --all --queue real
+	row "creel-cancel --all" creel-cancel --all --queue real
+	row "qstat -Q" qstat -Q
+	row "qstat -B" qstat -B
+	row "creel-hardware" creel-hardware
+	local user=()
+	row "creel-nodes --drain" creel-nodes --resume n7 'then' creel-nodes --drain n7
+	each_size creel-nodes --resume n7
+	row "creel-conf set" creel-conf set scheduler.kill_grace 9s
 }
 
 listings() {
-	local runs=1 command
-	for command in creel-stat "creel-stat --all" "creel-stat --user $("${user[@]}" id -u)" qstat \
-		"qstat -Q" "qselect -s H" creel-nodes "pbsnodes -a" creel-psets creel-acct \
-		"creel-sched --dry-run"; do
+	local runs=$(((runs + 7) / 8)) command
+	for command in creel-stat qstat "qselect -s H" creel-nodes "pbsnodes -a" creel-psets creel-acct \
+		"creel-acct --by week" "creel-sched --dry-run"; do
 		# shellcheck disable=SC2086 # several words
-		row "${command%% [0-9]*} *" $runs $command
+		row "$command *" $command
 	done
+}
+
+start_sleeper() {
+	local id
+	id=$(submit -q real "$@" -- sleep 1h)
+	eventually in_state "$id" running
+	echo "$id"
+}
+
+end_sleeper() {
+	creel-cancel "${jobs[$size]}"
+	eventually in_state "${jobs[$size]}" cancelled
+}
+
+running_job() {
+	local runs=12 grow=(creel-resize --job @job --grow 1) shrink=(creel-resize --job @job --shrink 1)
+	row "creel-submit --wait" creel-submit -q real -o /dev/null --wait -- true
+	row "creel-run" creel-run -q real -- true
+	choose start_sleeper
+	row "creel-run --job" creel-run --job @job -- true
+	row "pbsdsh" CREEL_JOB_ID=@job pbsdsh -- true
+	row "qsig" qsig -s CONT @job
+	row "pbs_release_nodes" "${grow[@]}" 'then' pbs_release_nodes -j @job -a
+	each_size on_job "${grow[@]}"
+	row "creel-rsh" CREEL_JOB_ID=@job creel-rsh -n here2 true
+	row "creel-resize --grow" "${shrink[@]}" 'then' "${grow[@]}"
+	each_size on_job "${shrink[@]}"
+	row "creel-resize --shrink" "${grow[@]}" 'then' "${shrink[@]}"
+	each_size end_sleeper
+	each_size creel-nodes --drain here2
+	choose start_sleeper -N 1-2 --offers ask
+	each_size creel-nodes --resume here2
+	row "creel-offer wait" creel-offer --job @job wait --timeout 1m
+	# shellcheck disable=SC2016 # that shell expands it
+	runs=1 row "creel-offer accept, once" CREEL_JOB_ID=@job sh -c \
+		'creel-offer accept $(creel-offer wait --timeout 1m | cut -f1)'
+	each_size end_sleeper
+}
+
+# A trace of as many jobs as are waiting, and one.
+trace_make() {
+	awk -v jobs="$waiting" 'BEGIN {
+		for (i = 0; i <= jobs; i++)
+			print i + 1, i * 60, -1, 1 + rand() * 3600, n = 1 + int(rand() * 32), -1, -1, n, 3600,
+				-1, 1, i % 50, -1, -1, -1, -1, -1, -1
+	}' CONVFMT=%.0f OFMT=%.0f >"$size.swf"
+}
+
+# These make spools of their own, or need none.
+other_commands() {
+	local runs=4 kind=personal mode=alone
+	row "creel-init *" rm -rf "$place/new" 'then' "CREEL_SPOOL=$place/new" creel-init --config @size.yaml
+	row "creel-conf check *" creel-conf check @size.yaml
+	rm -rf "$place/new"
+	row "creel-local start" "CREEL_SPOOL=$place/new" creel-local start 'then' creel-local stop \
+		'then' creel-local start
+	CREEL_SPOOL=$place/new creel-local stop &>/dev/null
+	allowed=1 row "creel-local status *" creel-local status
+	mkdir alps && echo 1-4 >alps/nodes
+	row "creel-alps-release --orphans" "APBASIL_DIR=$PWD/alps" creel-alps-release --orphans \
+		--apbasil "$BUILD/t/tools/apbasil"
+	each_size trace_make
+	runs=1 row "creel-sim *" creel-sim --procs 1024 @size.swf
 }
 
 # These read or rewrite all of the history, so once is enough.
 chores() {
-	row "creel-log *" 1 creel-log
-	row "creel-check *" 1 sh -c 'creel-check; [ $? -le 1 ]' # the made-up jobs lack bodies
-	creel-conf set history.keep 15d >/dev/null
-	row "creel-sched, forgetting *" 1 creel-sched
-	((finished == 0)) || denied "no job 1 any more" creel-stat 1
+	local runs=1 user=()
+	row "creel-stat --all *" creel-stat --all
+	row "creel-log *" creel-log
+	allowed=1 row "creel-check *" creel-check # the made-up jobs lack bodies
+	row "creel-sched, forgetting *" creel-conf set history.keep 15d 'then' creel-sched
+	each_size has_forgotten
+}
+
+has_forgotten() { ((finished == 0)) || denied "no job 1 any more" creel-stat 1; }
+
+daemons_start() {
+	local node
+	creel-sched --watch &
+	daemons+=($!)
+	for node in here1 here2; do
+		creel-noded --node $node &
+		daemons+=($!)
+	done
+	submit -q real -N 2 --wait -- true >/dev/null
 }
 
 measure() {
-	local runs=32 daemons=() node
-	submit -N 10 --exclusive -t 1d -- true >/dev/null
-	creel-sched
+	local runs=24 allowed=0 daemons=()
+	local -A jobs=()
+	choose submit -N 10 --exclusive -t 1d -- true
+	each_size creel-sched
 	if mode=calls && chosen $mode "$MODES"; then
 		runs=8 one_job
-		listings
-	fi
-	if mode=alone && chosen $mode "$MODES"; then
-		one_job
-		listings
+		runs=1 short_answers
+		runs=1 listings
 	fi
 	if mode=scheduled && chosen $mode "$MODES"; then
-		creel-sched --watch &
-		daemons+=($!)
-		for node in here1 here2; do
-			creel-noded --node $node &
-			daemons+=($!)
-		done
-		submit -q real -N 2 --wait -- true >/dev/null
+		each_size daemons_start
 		one_job
+		short_answers
+		listings
 		running_job
 		kill "${daemons[@]}"
 		wait "${daemons[@]}" || true
 	fi
+	if mode=alone && chosen $mode "$MODES"; then
+		one_job
+		short_answers
+		listings
+		[ "$kind" != personal ] || other_commands
+		chores
+	fi
 }
 
 personal() {
-	local kind=personal user=()
-	for size in $SIZES; do
-		make_spool
-		measure
-		if mode=alone && chosen $mode "$MODES"; then chores; fi
-		rm -r "$CREEL_SPOOL"
-	done
+	local kind=personal user=() place=$work/spools
+	each_size make_spool
+	sync -f "$place"
+	measure
+	rm -r "$place"
 }
 
-# Inside the sandbox. MooseFS gets a copy of the shared spool, which is quicker than making one.
+# Inside the sandbox. MooseFS gets a copy of the shared spools, which is quicker than making them.
 multiuser() {
-	local user=(setpriv --reuid user1 --regid user1 --init-groups)
+	local user=(setpriv --reuid user1 --regid user1 --init-groups) kind place=/mnt/shared
 	cp "$BUILD"/bin/[pq]* "$BUILD"/t/bench/{timer,populate} /mnt/bin
-	mkdir -m 755 /mnt/disk "$work/disk"
-	mount --bind "$work/disk" /mnt/disk
+	mkdir -m 755 $place "$work/shared"
+	mount --bind "$work/shared" $place
+	each_size make_spool --shared
 	if [ -n "${MOOSEFS_PID-}" ]; then
 		moosefs_mount /mnt/moosefs
 		moosefs_one_copy /mnt/moosefs
+		cp -a $place/* /mnt/moosefs
 	fi
-	for size in $SIZES; do
-		local -A spools=([shared]=/mnt/disk/$size [moosefs]=/mnt/moosefs/$size)
-		export CREEL_SPOOL=${spools[shared]}
-		use_spool "$CREEL_SPOOL"
-		make_spool --shared
-		if [ -n "${MOOSEFS_PID-}" ]; then cp -a "$CREEL_SPOOL" "${spools[moosefs]}"; fi
-		for kind in shared ${MOOSEFS_PID:+moosefs}; do
-			CREEL_SPOOL=${spools[$kind]}
-			use_spool "$CREEL_SPOOL"
-			if chosen "$kind" "$KINDS"; then measure; fi
-			rm -rf /mnt/state/*
-		done
+	sync -f $place
+	for kind in shared ${MOOSEFS_PID:+moosefs}; do
+		if chosen "$kind" "$KINDS"; then place=/mnt/$kind measure; fi
+		rm -rf /mnt/state/*
 	done
 }
 
@@ -218,26 +324,27 @@ in_sandbox() {
 
 report() {
 	cat <<-EOF
-		Mean ms of ${CLOCK:-elapsed} time at each size; then large over empty, by that and by elapsed median.
+		Median ms at each size (with CLOCK=cpu, mean CPU time); then large over empty, by that and by mean ms.
 		Medium is 100 nodes, 10,000 waiting and 10,000 finished; large is 1,000, 100,000 and a million.
-		Calls are those that name the spool or a file in it. With *, the work grows with the size.
+		Calls are those that name the spool or a file in it. With *, the output or input grows with the size.
 	EOF
-	awk -F '\t' -v mean="$([ "${CLOCK-}" = cpu ] && echo 7 || echo 6)" '
+	awk -F '\t' -v shown="$([ "${CLOCK-}" = cpu ] && echo 7 || echo 5)" '
 		function ratio(of, key) {
-			return row ~ /\*$/ || !of[key, "empty"] || !of[key, "large"] ? "" : \
-				sprintf("%.1fx", of[key, "large"] / of[key, "empty"])
+			if (!of[key, "empty"] || !of[key, "large"])
+				return ""
+			return sprintf(row ~ /\*$/ ? "%.0fx" : "%.1fx", of[key, "large"] / of[key, "empty"])
 		}
 		function ms(value) { return value == "" ? "" : sprintf(value < 100 ? "%.2f" : "%.0f", value) }
 		function times(key) {
-			return sprintf(TIMES, ms(means[key, "empty"]), ms(means[key, "medium"]),
-				ms(means[key, "large"]), ratio(means, key), ratio(first, key))
+			return sprintf(TIMES, ms(main[key, "empty"]), ms(main[key, "medium"]),
+				ms(main[key, "large"]), ratio(main, key), ratio(means, key))
 		}
 		BEGIN { TIMES = "%6s %6s %6s %6s %6s"; LINE = "%-29s |%34s |%34s |%6s %6s\n" }
 		!($1 in rows) { kinds[count++] = $1 }
 		!(($1, $4) in seen) { seen[$1, $4]; labels[$1, rows[$1]++] = $4 }
-		{ first[$1, $4, $3, $2] = $5; means[$1, $4, $3, $2] = $mean }
+		{ key = $1 SUBSEP $4 SUBSEP $3 SUBSEP $2; first[key] = $5; means[key] = $6; main[key] = $shown }
 		END {
-			heads = sprintf(TIMES, "empty", "medium", "large", "mean", "median")
+			heads = sprintf(TIMES, "empty", "medium", "large", "ratio", "means")
 			for (k = 0; k < count; k++) {
 				printf "\n" LINE, kind = kinds[k], "no scheduler", "with a scheduler", "", "calls"
 				printf LINE, "", heads, heads, "empty", "large"
