@@ -50,7 +50,7 @@ cancel(const struct selection *selection, const char *reason)
 	struct error e;
 	struct ids ids;
 
-	open_spool(&spool);
+	open_spool_to_write(&spool);
 	ids = selected(selection, &spool);
 	if (jobs_act(&spool, &record, &ids, note_refusal, &refusals, &e) == -1)
 		fail(&e);

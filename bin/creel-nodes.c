@@ -63,7 +63,8 @@ main(int argc, char *argv[])
 	struct error e;
 	int action = parse(argc, argv, &layout, &record);
 
-	open_spool(&spool);
+	(action == OPTION_DRAIN || action == OPTION_RESUME ? open_spool_to_write : open_spool)(
+		&spool);
 	if (nodes_find(&spool.state, argv + optind, &nodes, &e) == -1)
 		fail(&e);
 	if (action == 0) {

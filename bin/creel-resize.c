@@ -1,9 +1,6 @@
 #include "base/hostlist.h"
 #include "resizing.h"
 
-/* A grant that beats the timeout gets this long for its nodes to act. */
-#define SETTLING_TIME (10 * SECOND)
-
 enum {
 	OPTION_GROW = OPTION_FIRST,
 	OPTION_SHRINK,
@@ -138,17 +135,6 @@ begin(struct spool *spool, uint64_t run, const struct wish *wish, struct resize 
 	return resize_shrink(spool, run, wish->count, wish->nodes.data, resize, e);
 }
 
-static int
-see_through(struct spool *spool, struct resize *resize, usec_t timeout, const sigset_t *mask,
-	struct error *e)
-{
-	if (resize_wait(spool, resize, timeout, mask, e) == -1)
-		return -1;
-	if (resize->stage == RESIZE_ASKED && resize_withdraw(spool, resize->run, resize, e) == -1)
-		return -1;
-	return resize->request != 0 ? resize_wait(spool, resize, SETTLING_TIME, mask, e) : 0;
-}
-
 int
 main(int argc, char *argv[])
 {
@@ -162,7 +148,7 @@ main(int argc, char *argv[])
 
 	defer_signals(&mask);
 	if (begin(&spool, run, &wish, &resize, &e) == -1 ||
-		(wish.wait && see_through(&spool, &resize, wish.timeout, &mask, &e) == -1))
+		(wish.wait && resize_see_through(&spool, &resize, wish.timeout, &mask, &e) == -1))
 		fail(&e);
 	status = finish(report_resize(&resize, wish.wait));
 	buf_free(&wish.nodes);

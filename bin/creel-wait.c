@@ -19,28 +19,13 @@ static const struct option options[] = {
 	COMMON_OPTIONS,
 };
 
-/* A job that waits for all jobs does not mean itself. */
-static void
-leave_out_caller(struct ids *ids)
-{
-	struct job_id own;
-	struct error outside;
-	size_t kept = 0;
-
-	if (id_or_own(NULL, &own, &outside) == -1)
-		return;
-	for (size_t i = 0; i < ids->count; i++)
-		if (ids->id[i].job != own.job)
-			ids->id[kept++] = ids->id[i];
-	ids->count = kept;
-}
-
 int
 main(int argc, char *argv[])
 {
 	struct waiting waiting = { .timeout = FOREVER, .progress = stderr };
 	struct selection selection = { .own = true };
 	struct spool spool;
+	struct job_id own;
 	struct error e;
 	struct ids ids;
 	int option, status;
@@ -56,10 +41,11 @@ main(int argc, char *argv[])
 	well_used(selection_operands(&selection, argv + optind, &e), &e);
 	if (!selection_given(&selection))
 		misused("say which jobs to wait for, or --all");
+	/* A job that waits for all jobs does not mean itself. */
+	if (id_or_own(NULL, &own, &e) == 0)
+		selection.but = own.job;
 	open_spool(&spool);
 	ids = selected(&selection, &spool);
-	if (!selection.named)
-		leave_out_caller(&ids);
 	if (waiting.any && ids.count == 0)
 		errx(EXIT_FAILED, "there is no job to wait for");
 	if ((status = jobs_wait(&spool, &ids, &waiting, &e)) == -1)

@@ -24,6 +24,15 @@ open_spool(struct spool *spool)
 		fail(&e);
 }
 
+static inline void
+open_spool_to_write(struct spool *spool)
+{
+	struct error e;
+
+	if (spool_open_writer(spool, &e) == -1)
+		fail(&e);
+}
+
 /* The caller frees the ids. */
 static inline struct ids
 selected(const struct selection *selection, const struct spool *spool)

@@ -13,13 +13,14 @@ complain(const struct error *why)
 	warnx("%s", why->text);
 }
 
+/* By these words Cylc tells an outage from its jobs being gone. */
 static inline void
-connect_to_server(struct spool *spool)
+connect_to_server(struct spool *spool, bool writing)
 {
 	struct error e;
 
-	if (pbs_open(spool, &e) != PBS_OK)
-		fail(&e);
+	if ((writing ? spool_open_writer : spool_open)(spool, &e) == -1)
+		errx(PBS_FAILED, "cannot connect to server " PBS_SERVER ": %s", e.text);
 }
 
 /* Goes on past a bad operand. */
@@ -48,7 +49,7 @@ act_on_operands(const struct record *model, char *const *operands, enum pbs_code
 	enum pbs_code malformed = parse_operands(&ids, operands), code;
 	struct spool spool;
 
-	connect_to_server(&spool);
+	connect_to_server(&spool, true);
 	code = pbs_act(&spool, model, &ids, ignored, complain);
 	free(ids.id);
 	spool_close(&spool);
@@ -64,7 +65,7 @@ change_hold(int argc, char *argv[], enum record_type type, const char *help)
 	while ((option = getopt_long(argc, argv, "h:", pbs_options, NULL)) != -1) {
 		if (option != 'h')
 			common_option(option, help);
-		if (empty(optarg) || optarg[strspn(optarg, "uos")] != '\0')
+		if (!made_of(optarg, "uos"))
 			misused("-h takes the letters u, o and s");
 	}
 	return finish(act_on_operands(&(struct record){ .type = type }, argv + optind, PBS_OK));

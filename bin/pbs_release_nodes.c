@@ -76,7 +76,7 @@ main(int argc, char *argv[])
 		misused("this is not inside a job, so name one with -j");
 	while (optind < argc)
 		buf_join(&nodes, ',', argv[optind++]);
-	connect_to_server(&spool);
+	connect_to_server(&spool, true);
 	release(&spool, find_run(&spool.state, job), nodes.data, MAX(keep, 0));
 	buf_free(&nodes);
 	spool_close(&spool);

@@ -55,7 +55,7 @@ main(int argc, char *argv[])
 	struct error e;
 
 	parse(argc, argv, &wish);
-	connect_to_server(&spool);
+	connect_to_server(&spool, wish.action == 'o' || wish.action == 'r');
 	if (nodes_find(&spool.state, argv + optind, &nodes, &e) == -1)
 		fail(&e);
 	if (wish.action == 'o' || wish.action == 'r') {

@@ -1,7 +1,6 @@
 #include "describe/alter.h"
 #include "describe/pbs.h"
 #include "pbs.h"
-#include "pbs/fault.h"
 
 static const char help[] =
 	"usage: qalter OPTION... ID...\n"
@@ -59,7 +58,7 @@ main(int argc, char *argv[])
 		errx(failures.code, "%s", e.text);
 	}
 	failures.code = parse_operands(&ids, argv + optind);
-	connect_to_server(&spool);
+	connect_to_server(&spool, true);
 	if (alter_jobs(&spool, &change, ids.id, ids.count, &e) == -1)
 		fail(&e);
 	free(ids.id);

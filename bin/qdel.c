@@ -16,7 +16,7 @@ delete_all(void)
 	struct ids ids;
 	int status;
 
-	connect_to_server(&spool);
+	connect_to_server(&spool, true);
 	ids = selected(&(struct selection){ .own = true }, &spool);
 	status = pbs_act(&spool, &cancel, &ids, PBS_FINISHED, complain);
 	free(ids.id);

@@ -1,7 +1,6 @@
 #include "jobs.h"
 #include "pbs.h"
 #include "pbs/condition.h"
-#include "pbs/job.h"
 #include "pbs/query.h"
 
 static const char help[] =
@@ -18,62 +17,32 @@ static const char help[] =
 struct wish {
 	struct query query;
 	const char *queue;
-	struct condition *conditions;
-	size_t count;
-	struct pool pool;
+	struct conditions conditions;
 };
-
-static void
-add_condition(struct wish *wish, const char *prefix, const char *text)
-{
-	struct error e;
-
-	well_used(
-		condition_parse(PUSH(wish->conditions, wish->count), &wish->pool, prefix, text, &e),
-		&e);
-}
-
-static void
-add_equality(struct wish *wish, const char *attribute, const char *value)
-{
-	*PUSH(wish->conditions, wish->count) = (struct condition){ attribute, value, EQUAL };
-}
 
 /* False if the option is not one that tests an attribute. */
 static bool
-take_condition(struct wish *wish, int option, char *value)
+take_condition(struct conditions *conditions, int option, char *value)
 {
+	struct error e;
+
 	if (option == 'A')
-		add_equality(wish, "Account_Name", value);
+		conditions_add_equal(conditions, "Account_Name", value);
 	else if (option == 'P' || option == 'h')
-		add_equality(wish, option == 'P' ? "project" : "Hold_Types", value);
+		conditions_add_equal(conditions, option == 'P' ? "project" : "Hold_Types", value);
 	else if (option == 'r' && (same(value, "y") || same(value, "n")))
-		add_equality(wish, "Rerunable", *value == 'y' ? "True" : "False");
-	else if (option == 'p')
-		add_condition(wish, "Priority",
-			pool_printf(&wish->pool, *value == '.' ? "%s" : "=%s", value));
-	else if (option == 'l')
+		conditions_add_equal(conditions, "Rerunable", *value == 'y' ? "True" : "False");
+	else if (option == 'p' && *value != '.' && *value != '\0')
+		conditions_add_equal(conditions, "Priority", value);
+	else if (option == 'p' || option == 'l')
 		while (value != NULL)
-			add_condition(wish, "Resource_List.", strsep(&value, ","));
+			well_used(conditions_add(conditions,
+					  option == 'p' ? "Priority" : "Resource_List.",
+					  strsep(&value, ","), &e),
+				&e);
 	else
 		return false;
 	return true;
-}
-
-static bool
-meets(const struct wish *wish, struct pbs_view *view, struct job_id id)
-{
-	struct attributes attributes = { 0 };
-	struct target target;
-	struct error e;
-	bool all = true;
-
-	if (wish->count > 0 && target_find(&view->spool->state, id, &target, &e) == 0)
-		pbs_job_attributes(&attributes, view, &target);
-	for (size_t i = 0; i < wish->count; i++)
-		all &= condition_holds(&wish->conditions[i], &attributes);
-	attributes_free(&attributes);
-	return all;
 }
 
 static void
@@ -92,11 +61,10 @@ parse(int argc, char *argv[], struct wish *wish)
 			wish->query.states = optarg;
 		else if (option == 'T')
 			wish->query.subjobs = true;
-		else if (!take_condition(wish, option, optarg) &&
+		else if (!take_condition(&wish->conditions, option, optarg) &&
 			!well_used(query_option(&wish->query, option, optarg, &e), &e))
 			common_option(option, help);
-		if (option == 's' &&
-			(empty(optarg) || optarg[strspn(optarg, "BEFHMQRSTUWX")] != '\0'))
+		if (option == 's' && !made_of(optarg, "BEFHMQRSTUWX"))
 			misused("'%s' is not a set of states, such as QH", optarg);
 	}
 	if (optind < argc)
@@ -109,22 +77,19 @@ main(int argc, char *argv[])
 	struct wish wish = { 0 };
 	struct ids ids = { 0 };
 	struct spool spool;
-	struct pbs_view view = { .spool = &spool, .now = clock_now() };
 	enum pbs_code code;
 	struct error e;
 
 	parse(argc, argv, &wish);
-	connect_to_server(&spool);
+	connect_to_server(&spool, false);
 	if ((code = query_find(&wish.query, &spool.state, wish.queue, &ids, &e)) != PBS_OK)
 		complain(&e);
+	conditions_filter(&wish.conditions, &spool, &ids);
 	for (size_t i = 0; i < ids.count; i++)
-		if (meets(&wish, &view, ids.id[i]))
-			puts(pbs_id(&spool.state, ids.id[i]).text);
+		puts(pbs_id(&spool.state, ids.id[i]).text);
 	free(ids.id);
-	free(wish.conditions);
-	pool_free(&wish.pool);
+	conditions_free(&wish.conditions);
 	selection_free(&wish.query.selection);
-	pbs_view_free(&view);
 	spool_close(&spool);
 	return finish(code);
 }

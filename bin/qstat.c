@@ -160,7 +160,7 @@ main(int argc, char *argv[])
 	/* Clients put options after operands, which getopt would otherwise stop at. */
 	unsetenv("POSIXLY_CORRECT");
 	parse(argc, argv, &wish);
-	connect_to_server(&spool);
+	connect_to_server(&spool, false);
 	if (wish.subject == 0) {
 		status = show_jobs(&spool, &wish, argv + optind);
 	} else if (wish.subject != 'B') {

@@ -1,7 +1,6 @@
 #include "describe/pbs.h"
 #include "launch/attach.h"
 #include "pbs.h"
-#include "pbs/fault.h"
 #include "submit.h"
 
 static const char help[] =

@@ -8,6 +8,9 @@
 #include "sched/plan.h"
 #include "spool/settled.h"
 
+/* A grant that beats the timeout gets this long for its nodes to act. */
+#define SETTLING_TIME (10 * SECOND)
+
 int
 running_find(const struct state *state, struct job_id id, uint64_t *run, struct error *e)
 {
@@ -265,6 +268,17 @@ resize_wait(struct spool *spool, struct resize *resize, usec_t timeout, const si
 			return -1;
 	}
 	return 0;
+}
+
+int
+resize_see_through(struct spool *spool, struct resize *resize, usec_t timeout, const sigset_t *mask,
+	struct error *e)
+{
+	if (resize_wait(spool, resize, timeout, mask, e) == -1)
+		return -1;
+	if (resize->stage == RESIZE_ASKED && resize_withdraw(spool, resize->run, resize, e) == -1)
+		return -1;
+	return resize->request != 0 ? resize_wait(spool, resize, SETTLING_TIME, mask, e) : 0;
 }
 
 void

@@ -47,6 +47,9 @@ enum resize_stage resize_poll(struct spool *spool, struct resize *resize);
 /* Until it is done or void, the timeout passes, or a signal that mask lets in is handled. */
 int resize_wait(struct spool *spool, struct resize *resize, usec_t timeout, const sigset_t *mask,
 	struct error *e);
+/* The same, but a request that is still pending then is withdrawn. */
+int resize_see_through(struct spool *spool, struct resize *resize, usec_t timeout,
+	const sigset_t *mask, struct error *e);
 void resize_free(struct resize *resize);
 
 /* The id of the run of a running job or task. */

@@ -115,15 +115,13 @@ static int
 add_input(struct ids *ids, struct error *e)
 {
 	struct buf input = { 0 };
-	int rc = read_all(STDIN_FILENO, SELECTION_INPUT_MAX, &input);
-	const char *text = buf_text(&input), *unmarked = text_after(text, BYTE_ORDER_MARK);
+	const char *text;
+	int rc = input_read("-", SELECTION_INPUT_MAX, &input, e);
 
-	if (rc == -1)
-		rc = error_sys(e, "standard input");
-	else if (strlen(text) != input.length)
-		rc = error_set(e, "standard input holds NUL bytes: give ids as plain text");
-	else if (ids_parse(ids, unmarked != NULL ? unmarked : text, e) == -1)
-		rc = error_wrap(e, "standard input");
+	if (rc == -1 || (text = text_of_file(&input, input_name("-"), e)) == NULL)
+		rc = -1;
+	else if (ids_parse(ids, text, e) == -1)
+		rc = error_wrap(e, "%s", input_name("-"));
 	buf_free(&input);
 	return rc;
 }
@@ -249,7 +247,7 @@ find_unnamed(const struct selection *selection, const struct state *state, struc
 	}
 	jobs = jobs_sift(state, &sieve, &count);
 	for (size_t i = 0; i < count; i++)
-		if (name_matches(selection, state, jobs[i]))
+		if (jobs[i]->id != selection->but && name_matches(selection, state, jobs[i]))
 			add_job(selection, state, jobs[i], found);
 	free(jobs);
 	free(cohorts);

@@ -29,6 +29,7 @@ struct selection {
 	bool own;                 /* with no --user and no ids, only the caller's jobs */
 	bool finished;            /* look through finished jobs too, as a final --state does */
 	bool tasks;               /* take each task of an array by itself */
+	uint32_t but;             /* a job to leave out */
 	unsigned kinds_ruled_out; /* of index.h, by a caller that will test each job further */
 
 	bool all, named;

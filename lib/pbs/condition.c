@@ -1,5 +1,12 @@
 #include "pbs/condition.h"
-#include "base/units.h"
+#include "pbs/job.h"
+
+enum { LESS = 1, EQUAL = 2, GREATER = 4 };
+
+struct condition {
+	const char *attribute, *value;
+	unsigned outcomes; /* for which it holds */
+};
 
 static const struct {
 	const char *name;
@@ -15,8 +22,7 @@ static const struct {
 };
 
 int
-condition_parse(struct condition *condition, struct pool *pool, const char *prefix,
-	const char *text, struct error *e)
+conditions_add(struct conditions *conditions, const char *prefix, const char *text, struct error *e)
 {
 	int length = strcspn(text, ".=");
 
@@ -24,14 +30,21 @@ condition_parse(struct condition *condition, struct pool *pool, const char *pref
 		const char *value = text_after(text + length, relations[i].name);
 
 		if (!empty(value)) {
-			*condition = (struct condition){ pool_printf(pool, "%s%.*s", prefix, length,
-								 text),
-				value, relations[i].outcomes };
+			*PUSH(conditions->list, conditions->count) = (struct condition){
+				pool_printf(&conditions->pool, "%s%.*s", prefix, length, text),
+				value, relations[i].outcomes
+			};
 			return 0;
 		}
 	}
 	return error_set(
 		e, "'%s' compares nothing: use .eq., .ne., .lt., .le., .gt. or .ge.", text);
+}
+
+void
+conditions_add_equal(struct conditions *conditions, const char *attribute, const char *value)
+{
+	*PUSH(conditions->list, conditions->count) = (struct condition){ attribute, value, EQUAL };
 }
 
 /* A number, a size in bytes, or a time in seconds. */
@@ -53,7 +66,7 @@ amount_of(const char *text, int64_t *amount)
 	return true;
 }
 
-bool
+static bool
 condition_holds(const struct condition *condition, const struct attributes *attributes)
 {
 	const struct attribute *attribute = attribute_find(attributes, condition->attribute);
@@ -68,4 +81,35 @@ condition_holds(const struct condition *condition, const struct attributes *attr
 	else
 		order = strcmp(attribute->value, condition->value);
 	return condition->outcomes & (order < 0 ? LESS : order == 0 ? EQUAL : GREATER);
+}
+
+void
+conditions_filter(const struct conditions *conditions, const struct spool *spool, struct ids *ids)
+{
+	struct pbs_view view = { .spool = spool, .now = clock_now() };
+	struct attributes attributes = { 0 };
+	struct target target;
+	struct error unknown;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < ids->count; i++) {
+		bool all = true;
+
+		if (conditions->count > 0 &&
+			target_find(&spool->state, ids->id[i], &target, &unknown) == 0)
+			pbs_job_wishes(&attributes, &view, &target);
+		for (size_t j = 0; j < conditions->count; j++)
+			all &= condition_holds(&conditions->list[j], &attributes);
+		if (all)
+			ids->id[kept++] = ids->id[i];
+		attributes_free(&attributes);
+	}
+	ids->count = kept;
+}
+
+void
+conditions_free(struct conditions *conditions)
+{
+	free(conditions->list);
+	pool_free(&conditions->pool);
 }

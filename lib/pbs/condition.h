@@ -2,18 +2,22 @@
 #ifndef CREEL_PBS_CONDITION_H
 #define CREEL_PBS_CONDITION_H
 
-#include "pbs/attributes.h"
+#include "pbs/pbs.h"
 
-enum { LESS = 1, EQUAL = 2, GREATER = 4 };
-
-struct condition {
-	const char *attribute, *value;
-	unsigned outcomes; /* for which it holds */
+/* Starts as { 0 }. */
+struct conditions {
+	struct condition *list;
+	size_t count;
+	struct pool pool;
 };
 
-/* Reads "NAME.OP.VALUE" or "NAME=VALUE", and puts the prefix before the name. */
-int condition_parse(struct condition *condition, struct pool *pool, const char *prefix,
-	const char *text, struct error *e);
-bool condition_holds(const struct condition *condition, const struct attributes *attributes);
+/* Adds "NAME.OP.VALUE" or "NAME=VALUE", with the prefix before the name. */
+int conditions_add(
+	struct conditions *conditions, const char *prefix, const char *text, struct error *e);
+void conditions_add_equal(struct conditions *conditions, const char *attribute, const char *value);
+/* Keeps the jobs that meet them all. */
+void conditions_filter(
+	const struct conditions *conditions, const struct spool *spool, struct ids *ids);
+void conditions_free(struct conditions *conditions);
 
 #endif

@@ -271,6 +271,23 @@ add_end(struct attributes *attributes, const struct state *state, const struct t
 }
 
 void
+pbs_job_wishes(
+	struct attributes *attributes, const struct pbs_view *view, const struct target *target)
+{
+	const struct state *state = &view->spool->state;
+	const struct job *job = target->job;
+
+	attribute_text(attributes, "Hold_Types",
+		job->held                                            ? "u"
+			: pbs_state(state, target, view->now) == 'H' ? "s"
+								     : "n");
+	add_notes(attributes, state, target);
+	attribute_printf(attributes, "Priority", "%d", job->priority);
+	attribute_text(attributes, "Rerunable", job->rerun ? "True" : "False");
+	add_resources(attributes, state, target);
+}
+
+void
 pbs_job_attributes(
 	struct attributes *attributes, struct pbs_view *view, const struct target *target)
 {
@@ -294,14 +311,10 @@ pbs_job_attributes(
 	if (target->run != NULL)
 		add_placement(attributes, state, target);
 	add_time(attributes, "Execution_Time", job->begin);
-	attribute_text(attributes, "Hold_Types", job->held ? "u" : letter == 'H' ? "s" : "n");
-	add_notes(attributes, state, target);
 	add_time(attributes, "mtime",
 		ended ? target_ended(target) : MAX(job->queued, target_started(target)));
-	attribute_printf(attributes, "Priority", "%d", job->priority);
 	add_time(attributes, "qtime", job->queued);
-	attribute_text(attributes, "Rerunable", job->rerun ? "True" : "False");
-	add_resources(attributes, state, target);
+	pbs_job_wishes(attributes, view, target);
 	add_time(attributes, "stime", target_started(target));
 	if (view->variables)
 		add_variables(attributes, view->spool, job);

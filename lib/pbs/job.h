@@ -18,6 +18,9 @@ struct pbs_view {
 
 void pbs_job_attributes(
 	struct attributes *attributes, struct pbs_view *view, const struct target *target);
+/* Only those that qselect can test, which are what its owner asked for. */
+void pbs_job_wishes(
+	struct attributes *attributes, const struct pbs_view *view, const struct target *target);
 /* Adds n1/0*4+n2/0*4, or nothing if it has not started. */
 void pbs_exec_host(struct buf *out, const struct state *state, const struct target *target);
 /* Adds its comment, and returns its expected start or 0. */

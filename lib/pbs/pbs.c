@@ -23,14 +23,28 @@ pbs_error(struct error *e, enum pbs_code code, const char *subject)
 	return code;
 }
 
-/* By these words Cylc tells an outage from its jobs being gone. */
 enum pbs_code
-pbs_open(struct spool *spool, struct error *e)
+pbs_fault(struct error *e, enum fault fault, const struct error *why)
 {
-	if (spool_open(spool, e) == 0)
-		return PBS_OK;
-	(void)error_wrap(e, "cannot connect to server " PBS_SERVER);
-	return PBS_FAILED;
+	static const enum pbs_code codes[] = {
+		[FAULT_VALUE] = PBS_BAD_VALUE,
+		[FAULT_RESOURCE] = PBS_UNKNOWN_RESOURCE,
+		[FAULT_QUEUE] = PBS_UNKNOWN_QUEUE,
+		[FAULT_JOB] = PBS_UNKNOWN_JOB,
+		[FAULT_FINISHED] = PBS_FINISHED,
+		[FAULT_RUNNING] = PBS_RUNNING,
+		[FAULT_FORBIDDEN] = PBS_FORBIDDEN,
+	};
+	char *subject;
+
+	if (fault == FAULT_OTHER) {
+		*e = *why;
+		return PBS_FAILED;
+	}
+	subject = xasprintf("(%s)", why->text);
+	pbs_error(e, codes[fault], subject);
+	free(subject);
+	return codes[fault];
 }
 
 struct short_text

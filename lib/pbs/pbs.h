@@ -3,6 +3,7 @@
 #define CREEL_PBS_PBS_H
 
 #include "client/target.h"
+#include "describe/description.h"
 #include "describe/notes.h"
 #include "spool/spool.h"
 
@@ -22,7 +23,8 @@ enum pbs_code {
 
 /* Writes PBS's words for the code and its subject, and returns the code. */
 enum pbs_code pbs_error(struct error *e, enum pbs_code code, const char *subject);
-enum pbs_code pbs_open(struct spool *spool, struct error *e);
+/* The same for a description that was refused, with creel's own words after PBS's. */
+enum pbs_code pbs_fault(struct error *e, enum fault fault, const struct error *why);
 
 /* 12.creel, 12[].creel or 12[3].creel. */
 struct short_text pbs_id(const struct state *state, struct job_id id);
