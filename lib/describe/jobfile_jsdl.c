@@ -37,8 +37,8 @@ bound_parse(const struct phrase *p, const struct item *bound, int inward, double
 static int
 range_parse(const struct phrase *p, double *number)
 {
-	const struct item *range = item_find(p->item, "Range"),
-			  *exact = item_find(p->item, "Exact");
+	const struct item *range = item_find(p->item, "Range");
+	const struct item *exact = item_find(p->item, "Exact");
 	const struct item *lower =
 		item_find(p->item, "LowerBoundedRange") ?: item_find(range, "LowerBound");
 	const struct item *upper =
@@ -116,16 +116,16 @@ as_spmd(struct phrase *p)
 
 /* The children of these are read, each by the first rule that fits it. */
 static const char containers[] =
-	"JobDescription,JobIdentification,Application,Resources,FileSystem,OperatingSystem,"
-	"OperatingSystemType,CPUArchitecture," APPLICATIONS;
+	"JobDefinition,JobDescription,JobIdentification,Application,Resources,FileSystem,"
+	"OperatingSystem,OperatingSystemType,CPUArchitecture," APPLICATIONS;
 
 static const struct rule {
 	const char *parents; /* NULL for any */
 	struct meaning meaning;
 } rules[] = {
-	{ NULL,
-		{ "Description,JobAnnotation,ApplicationName,ApplicationVersion", as_nothing,
-			NULL } },
+	{ "", { "JobDefinition", as_nothing, NULL } },
+	{ NULL, { "Description,JobAnnotation", as_nothing, NULL } },
+	{ NULL, { "ApplicationName,ApplicationVersion", as_nothing, NULL } },
 	{ "JobDefinition", { "JobDescription", as_nothing, NULL } },
 	{ "JobDefinition", { "Sweep", as_unmet, "creel runs no sweeps, but --array is close" } },
 	{ "JobDescription", { "JobIdentification,Application,Resources", as_nothing, NULL } },
@@ -195,8 +195,8 @@ mount_point(const struct jobfile *file, const char *name)
 	const struct item *all = item_find(item_find(file->top, "JobDescription"), "Resources");
 
 	for (size_t i = 0; all != NULL && i < all->count; i++) {
-		const struct item *system = all->entries[i].value,
-				  *mount = item_find(system, "MountPoint");
+		const struct item *system = all->entries[i].value;
+		const struct item *mount = item_find(system, "MountPoint");
 
 		if (mount != NULL && same(env_get(&system->attributes, "name") ?: "", name))
 			return word_of(file->pool, mount);
@@ -225,27 +225,25 @@ read_value(struct phrase *p, bool verbatim)
 }
 
 static int
-read_children(struct jobfile *file, struct entry parent)
+read_element(struct jobfile *file, const char *parent, struct entry element)
 {
-	for (size_t i = 0; i < parent.value->count; i++) {
-		struct entry child = parent.value->entries[i];
-		struct phrase p = jobfile_phrase(file, child);
-		const struct meaning *meaning = meaning_under(parent.key->text, p.name);
-		bool verbatim = list_has("Argument,Environment", p.name),
-		     unmet = meaning->translate == as_unmet;
+	struct phrase p = jobfile_phrase(file, element);
+	const struct meaning *meaning = meaning_under(parent, p.name);
+	bool verbatim = list_has("Argument,Environment", p.name);
 
-		file->process_per_cpu |= flagged(p.item, "actualtotalcpucount");
-		file->thread_per_cpu |= flagged(p.item, "actualindividualcpucount");
-		if (!unmet &&
-			(read_value(&p, verbatim) == -1 ||
-				(list_has(containers, p.name) && read_children(file, child) == -1)))
+	if (meaning->translate == as_unmet)
+		return phrase_translate(p, meaning);
+	file->process_per_cpu |= flagged(p.item, "actualtotalcpucount");
+	file->thread_per_cpu |= flagged(p.item, "actualindividualcpucount");
+	if (read_value(&p, verbatim) == -1)
+		return -1;
+	for (size_t i = 0; i < p.item->count && list_has(containers, p.name); i++)
+		if (read_element(file, p.name, p.item->entries[i]) == -1)
 			return -1;
-		/* Programs that write JSDL leave the elements that they do not use empty. */
-		if ((unmet || verbatim || !empty(p.value) || p.item->count > 0) &&
-			phrase_translate(p, meaning) == -1)
-			return -1;
-	}
-	return 0;
+	/* Programs that write JSDL leave the elements that they do not use empty. */
+	if (empty(p.value) && p.item->count == 0 && !verbatim)
+		return 0;
+	return phrase_translate(p, meaning);
 }
 
 int
@@ -259,7 +257,7 @@ jsdl_read(struct jobfile *file, const struct buf *text)
 	origin = jobfile_phrase(file, *document->entries).origin;
 	if ((file->top = item_find(document, "JobDefinition")) == NULL)
 		return error_set(file->e, "%s: not JSDL, which starts with JobDefinition", origin);
-	if (read_children(file, *document->entries) == -1)
+	if (read_element(file, "", *document->entries) == -1)
 		return -1;
 	if (file->executable != NULL)
 		return 0;

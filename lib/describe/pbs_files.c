@@ -15,11 +15,11 @@
 static int
 add_variable(const struct phrase *p, struct buf *pattern, const char *name)
 {
+	static const struct meaning fields[] = { { "PBS_JOBID", NULL, ID_MARK },
+		{ "PBS_JOBNAME", NULL, "%x" }, { "PBS_ARRAYID,PBS_ARRAY_INDEX", NULL, "%a" },
+		{ 0 } };
 	const char *value = env_get(&p->job->body.environment, name) ?: getenv(name);
-	const char *field = same(name, "PBS_JOBID")             ? ID_MARK
-		: same(name, "PBS_JOBNAME")                     ? "%x"
-		: list_has("PBS_ARRAYID,PBS_ARRAY_INDEX", name) ? "%a"
-								: NULL;
+	const char *field = meaning_find(fields, name)->option;
 
 	if (same(name, "PBS_O_WORKDIR"))
 		value = p->job->here;

@@ -149,7 +149,7 @@ doubt_arguments(struct description *job)
 	if (job->body.kind == BODY_SCRIPT && option_find(name) != NULL && !strstr(script, name) &&
 		!strstr(script, "$@") && !strstr(script, "$*"))
 		description_warn(job,
-			"--%s comes after the script, so it and what follows are the script's own arguments",
+			"--%s comes after the script, so the script gets it, and all that follows",
 			name);
 	if (job->body.kind == BODY_COMMAND && job->body.arguments.count == 1 &&
 		strchr(first, ' ') != NULL && access(first, F_OK) == -1)

@@ -103,15 +103,31 @@ description_script_text(
 static bool
 is_program(const char *path)
 {
+	char magic[SELFMAG] = "";
 	struct stat file;
-	char magic[SELFMAG];
-	int fd = stat(path, &file) == 0 && S_ISREG(file.st_mode) ? open(path, O_RDONLY | O_CLOEXEC)
-								 : -1;
-	bool found = fd != -1 && pread(fd, magic, SELFMAG, 0) == SELFMAG &&
-		memcmp(magic, ELFMAG, SELFMAG) == 0;
+	bool filled;
+	int fd;
 
+	if (stat(path, &file) == -1 || !S_ISREG(file.st_mode))
+		return false;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	filled = fd != -1 && read(fd, magic, SELFMAG) == SELFMAG;
 	close_quietly(fd);
-	return found;
+	return filled && memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
+static int
+copy_script(struct description *job, const char *path, struct error *e)
+{
+	struct buf text = { 0 };
+	int rc = input_read(path, SCRIPT_MAX, &text, e);
+
+	if (rc == -1 && errno == ENOENT && !job->qsub)
+		error_write(e, "to run a command, put -- before it", "there is no script %s", path);
+	if (rc == 0 && (rc = tidy(&text, input_name(path), e)) == 0)
+		rc = take_script(job, &text, input_name(path), e);
+	buf_free(&text);
+	return rc;
 }
 
 int
@@ -119,26 +135,18 @@ description_script(
 	struct description *job, const char *path, struct words arguments, struct error *e)
 {
 	bool piped = same(path, "-");
-	struct buf text = { 0 };
-	int rc = 0;
 
 	if (!piped && is_program(path)) {
 		if ((path = context_path(job, path, e)) == NULL)
 			return -1;
 		job->body.kind = BODY_COMMAND;
 		words_add(&job->body.arguments, &job->pool, path);
-	} else if (input_read(path, SCRIPT_MAX, &text, e) == -1) {
-		rc = errno == ENOENT && !job->qsub
-			? error_set(e, "there is no script %s: to run a command, put -- before it",
-				  path)
-			: -1;
-	} else if ((rc = tidy(&text, input_name(path), e)) == 0) {
-		rc = take_script(job, &text, input_name(path), e);
+	} else if (copy_script(job, path, e) == -1) {
+		return -1;
 	}
-	buf_free(&text);
 	words_append(&job->body.arguments, &job->pool, arguments);
 	description_name(job, !piped ? path : job->qsub ? "STDIN" : "stdin");
-	return rc;
+	return 0;
 }
 
 /* Keeps the lines that are not blank, and counts them. */

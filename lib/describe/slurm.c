@@ -271,9 +271,7 @@ static int
 settle_gpus(struct description *job, const struct counts *said, uint64_t tasks, struct error *e)
 {
 	uint64_t total = said->gpus ?: said->gpus_per_task * tasks;
-	uint64_t nodes = job->nodes
-		?: said->tasks_per_node ? howmany(tasks, said->tasks_per_node)
-					: 1;
+	uint64_t nodes = job->nodes ?: howmany(tasks, said->tasks_per_node ?: tasks);
 
 	if (total == 0)
 		return 0;
