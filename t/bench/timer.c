@@ -1,5 +1,5 @@
 /*
- * usage: timer [-b BLOCK] [-f FIFO] [-i FIRST] [-m] [-p PAUSE] [-x STATUS] RUNS COMMAND [, COMMAND]...
+ * usage: timer [-b BLOCK] [-f FIFO] [-i FIRST] [-m] [-p PAUSE] [-x STATUS] RUNS COMMAND [, ...]
  * Runs the commands in turn, BLOCK times each, so that all see the same machine. Prints each one's
  * median milliseconds from spawn to exit, or with -f to a byte on the FIFO. With -m, each gets a
  * line, with its median, its mean, and its mean CPU time. Output is discarded. -x allows one
@@ -56,7 +56,8 @@ time_once(char **words, const struct method *method, usec_t *cpu)
 			errx(1, "%s never wrote to the FIFO", words[0]);
 		ended = clock_steady();
 	}
-	if (wait4(pid, &status, 0, &use) == -1 || (status != 0 && status != W_EXITCODE(method->status, 0)))
+	if (wait4(pid, &status, 0, &use) == -1 ||
+		(status != 0 && status != W_EXITCODE(method->status, 0)))
 		errx(1, "%s failed", words[0]);
 	if (fifo == -1)
 		ended = clock_steady();

@@ -152,9 +152,8 @@ short_answers() {
 	row "creel-cancel --all" creel-cancel --all --queue real
 	row "qstat -Q" qstat -Q
 	row "qstat -B" qstat -B
-	row "creel-hardware" creel-hardware
 	local user=()
-	row "creel-nodes --drain" creel-nodes --resume n7 'then' creel-nodes --drain n7
+	row "creel-nodes --drain" creel-nodes --drain n7
 	each_size creel-nodes --resume n7
 	row "creel-conf set" creel-conf set scheduler.kill_grace 9s
 }
@@ -181,7 +180,7 @@ end_sleeper() {
 }
 
 running_job() {
-	local runs=12 grow=(creel-resize --job @job --grow 1) shrink=(creel-resize --job @job --shrink 1)
+	local runs=$((runs / 2)) grow=(creel-resize --job @job --grow 1) shrink=(creel-resize --job @job --shrink 1)
 	row "creel-submit --wait" creel-submit -q real -o /dev/null --wait -- true
 	row "creel-run" creel-run -q real -- true
 	choose start_sleeper
@@ -224,6 +223,7 @@ other_commands() {
 		'then' creel-local start
 	CREEL_SPOOL=$place/new creel-local stop &>/dev/null
 	allowed=1 row "creel-local status *" creel-local status
+	row "creel-hardware" creel-hardware
 	mkdir alps && echo 1-4 >alps/nodes
 	row "creel-alps-release --orphans" "APBASIL_DIR=$PWD/alps" creel-alps-release --orphans \
 		--apbasil "$BUILD/t/tools/apbasil"
@@ -257,6 +257,7 @@ daemons_start() {
 measure() {
 	local runs=24 allowed=0 daemons=()
 	local -A jobs=()
+	[ "$kind" != moosefs ] || runs=12
 	choose submit -N 10 --exclusive -t 1d -- true
 	each_size creel-sched
 	if mode=calls && chosen $mode "$MODES"; then
