@@ -106,7 +106,7 @@ main(int argc, char *argv[])
 
 	read_command_line(&wishes, &pool, argc, argv);
 	refusals.named = wishes.selection.named;
-	open_spool(&spool);
+	open_spool_to_write(&spool);
 	ids = selected(&wishes.selection, &spool);
 	if (wishes.change.options.count > 0 &&
 		alter_jobs(&spool, &wishes.change, ids.id, ids.count, &e) == -1)

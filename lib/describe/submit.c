@@ -7,19 +7,21 @@
 #include "model/settings.h"
 #include "spool/lease.h"
 
+static int
+make_spool(struct spool *spool, struct pool *pool, struct error *e)
+{
+	spool_close(spool);
+	if (program_run((char *[]){ program_path(pool, "creel-init"), NULL }, e) == -1)
+		return error_wrap(e, "there is no spool, and none could be made");
+	return spool_open_writer(spool, e);
+}
+
 int
 submit_open(struct spool *spool, struct description *job, struct error *e)
 {
-	if (spool_open_writer(spool, e) == -1) {
-		if (errno != ENOENT)
-			return -1;
-		spool_close(spool);
-		if (program_run((char *[]){ program_path(&job->pool, "creel-init"), NULL }, e) ==
-			-1)
-			return error_wrap(e, "there is no spool, and none could be made");
-		if (spool_open_writer(spool, e) == -1)
-			return -1;
-	}
+	if (spool_open_writer(spool, e) == -1 &&
+		(errno != ENOENT || make_spool(spool, &job->pool, e) == -1))
+		return -1;
 	job->ignored = pool_strdup(&job->pool, setting_text(&spool->state, IGNORE_SETTING) ?: "");
 	return 0;
 }
