@@ -1,4 +1,5 @@
 /* Lists placement sets, and says whether a job fits in each. */
+#include "base/ranges.h"
 #include "jobs.h"
 #include "model/settings.h"
 #include "sched/pset.h"
@@ -43,17 +44,16 @@ struct row {
 static void
 write_nodes(struct table *table, const struct row *row)
 {
-	bool *member = xcalloc(state_node_count(row->state), sizeof *member);
+	uint32_t count = row->set->count, *nodes = xcalloc(count, sizeof *nodes);
 	struct buf names = { 0 };
 
-	for (uint32_t i = 0; i < row->set->count; i++)
-		member[row->set->nodes[i]] = true;
-	for (uint32_t node = 0; node < state_node_count(row->state); node++)
-		if (member[node])
-			buf_join(&names, ',', node_name(row->state, node));
+	qsort(memcpy(nodes, row->set->nodes, count * sizeof *nodes), count, sizeof *nodes,
+		compare_u32);
+	for (uint32_t i = 0; i < count; i++)
+		buf_join(&names, ',', node_name(row->state, nodes[i]));
 	cell_nodes(table, buf_text(&names));
 	buf_free(&names);
-	free(member);
+	free(nodes);
 }
 
 static void

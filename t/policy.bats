@@ -30,10 +30,10 @@ scenes() {
 	scenes elastic must-accept may-decline retraction
 }
 
-@test "in random mixtures every decision is accepted, and every job ends" { scenes elastic mixture; }
-@test "a scheduler that has been watching decides as a new one would" { scenes backlog remembered; }
-@test "how jobs fall into bundles decides nothing" { scenes backlog bundled; }
-@test "a reserved job starts no later than it was told" { scenes elastic promises; }
+@test "in random mixtures every decision is accepted, and every job ends" { scenes mixtures sound; }
+@test "a scheduler that has been watching decides as a new one would" { scenes mixtures remembered; }
+@test "how jobs fall into bundles decides nothing" { scenes mixtures bundled; }
+@test "a reserved job starts no later than it was told" { scenes mixtures promises; }
 
 two_queues() {
 	cat >cluster.yaml <<-EOF

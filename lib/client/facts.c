@@ -128,7 +128,7 @@ target_explain(struct explainer *explainer, const struct state *state, const str
 
 	if (target->array ? target->job->waiting > 0 : now == JOB_QUEUED || now == JOB_HELD) {
 		plan_if_worthwhile(explainer, state);
-		return plan_explain(&explainer->plan, state, target->job, why);
+		return plan_explain(&explainer->plan, target->job, why);
 	}
 	if (now == JOB_RUNNING && run != NULL && run->stop == JOB_CANCELLED)
 		buf_puts(why, "being cancelled");

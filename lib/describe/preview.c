@@ -126,12 +126,10 @@ add_placement(struct buf *out, const struct description *job, const struct state
 	struct view *idle = view_new(placer);
 	struct placement placement;
 	struct pool pool = { 0 };
-	struct error e;
-	struct ask ask = { shape_of_text(placer, job->spec.request, job->spec.queue, &e),
-		.view = idle };
+	struct ask ask = { shape_of(placer, job->spec.request, job->spec.queue), .view = idle };
 
 	view_idle(idle);
-	if (ask.shape != NULL && place(placer, &ask, &placement)) {
+	if (place(placer, &ask, &placement)) {
 		struct layout layout = topology_layout(
 			state, &job->request, placement.shares, placement.count, &pool);
 

@@ -17,8 +17,6 @@ job_restraint(const struct planner *p, const struct job *job)
 		return after == AFTER_NEVER ? DOOMED : DEPENDENT;
 	if (job->begin > p->now)
 		return NOT_YET;
-	if (p->logins.lacking)
-		return NO_LOGIN;
 	return job->throttle != 0 && job->active >= job->throttle ? THROTTLED : UNRESTRAINED;
 }
 
@@ -277,8 +275,6 @@ backlog_refresh(struct planner *p)
 	struct backlog *backlog = &p->backlog;
 	size_t kept = 0;
 
-	if (p->logins.lacking != backlog->lacked_login)
-		backlog_forget(p);
 	follow_rows(backlog, p->state);
 	find_newcomers(backlog, p->state);
 	for (struct bundle *bundle = backlog->bundles; bundle < backlog->bundles + backlog->count;
@@ -295,6 +291,5 @@ backlog_refresh(struct planner *p)
 	}
 	backlog->count = kept;
 	backlog->read = p->state->root.records;
-	backlog->lacked_login = p->logins.lacking;
 	find_growth(p);
 }

@@ -2,7 +2,7 @@
 #include "sched/placer.h"
 
 /* A set, and how well a job would do there. */
-struct candidate {
+struct option {
 	const struct pset *set;
 	const struct summary *free;
 	bool last_resort;
@@ -11,9 +11,9 @@ struct candidate {
 
 struct span {
 	struct trial *trial;
-	struct candidate *candidates;
+	struct option *options;
 	uint32_t count;
-	uint32_t *chosen; /* positions among the candidates */
+	uint32_t *chosen; /* positions among the options */
 	bool *listed;     /* for each node */
 	uint64_t steps;
 };
@@ -26,7 +26,7 @@ struct span {
 static int
 best_first(const void *left, const void *right)
 {
-	const struct candidate *a = left, *b = right;
+	const struct option *a = left, *b = right;
 
 	ORDER_BY(a->last_resort, b->last_resort);
 	ORDER_BY(b->holds, a->holds);
@@ -59,7 +59,7 @@ group_terms(struct trial *trial, size_t term, const uint32_t *nodes, uint32_t co
 {
 	const struct shape *shape = trial->shape;
 	const struct grouping *grouping;
-	struct candidate *candidates;
+	struct option *options;
 	uint32_t listed = 0;
 	bool found = false;
 
@@ -72,24 +72,24 @@ group_terms(struct trial *trial, size_t term, const uint32_t *nodes, uint32_t co
 	if (term == shape->request.term_count)
 		return true;
 	grouping = &shape->clauses[term].grouping;
-	candidates = xcalloc(grouping->pool->count, sizeof *candidates);
+	options = xcalloc(grouping->pool->count, sizeof *options);
 	for (uint32_t i = 0; i < grouping->pool->count; i++) {
 		const struct pset *set = trial->within[term] = grouping->pool->sets[i];
 
 		if (grouping_allows(grouping, set) && may_hold_terms(trial, set))
-			candidates[listed++] = (struct candidate){ .set = set,
+			options[listed++] = (struct option){ .set = set,
 				.free = view_summary(trial->view, set) };
 	}
-	qsort(candidates, listed, sizeof *candidates, best_first);
+	qsort(options, listed, sizeof *options, best_first);
 	for (uint32_t i = 0; i < listed && !found && trial->steps <= SEARCH_STEPS_MAX; i++) {
-		trial->within[term] = candidates[i].set;
+		trial->within[term] = options[i].set;
 		found = group_terms(trial, term + 1, nodes, count);
 	}
 	if (!found) {
 		trial->within[term] = NULL;
 		trial->gave_up |= trial->steps > SEARCH_STEPS_MAX;
 	}
-	free(candidates);
+	free(options);
 	return found;
 }
 
@@ -131,16 +131,16 @@ trial_choose(struct trial *trial)
 {
 	const struct grouping *grouping = &trial->shape->grouping;
 	const struct pset *tried = NULL;
-	struct candidate best = { 0 };
+	struct option best = { 0 };
 
 	for (uint32_t i = 0; i < grouping->pool->count; i++) {
 		const struct pset *set = grouping->pool->sets[i];
-		struct candidate next;
+		struct option next;
 
 		if (!grouping_allows(grouping, set) ||
 			!view_may_hold(trial->view, set, &trial->demand.floor))
 			continue;
-		next = (struct candidate){ set, view_summary(trial->view, set), false, 0 };
+		next = (struct option){ set, view_summary(trial->view, set), false, 0 };
 		next.holds = MIN(trial->most, next.free->nodes);
 		if (best.set != NULL && best_first(&next, &best) > 0)
 			continue;
@@ -173,7 +173,7 @@ span_attempt(struct span *span, uint32_t sets)
 	bool found;
 
 	for (uint32_t i = 0; i < sets; i++) {
-		const struct pset *set = span->candidates[span->chosen[i]].set;
+		const struct pset *set = span->options[span->chosen[i]].set;
 
 		for (uint32_t j = 0; j < set->count; j++) {
 			if (!span->listed[set->nodes[j]])
@@ -199,11 +199,11 @@ span_extend(struct span *span, uint32_t chosen, uint32_t sets, int64_t lacking)
 		int64_t most = 0;
 
 		for (uint32_t j = 0; j < sets - chosen; j++)
-			most += span->candidates[i + j].holds;
+			most += span->options[i + j].holds;
 		if (most < lacking && sets < span->count)
 			break;
 		span->chosen[chosen] = i;
-		if (span_extend(span, chosen + 1, sets, lacking - span->candidates[i].holds))
+		if (span_extend(span, chosen + 1, sets, lacking - span->options[i].holds))
 			return true;
 		if ((span->steps += sets) > SEARCH_STEPS_MAX)
 			break;
@@ -222,15 +222,15 @@ span_over(struct span *span, bool unlabelled_too)
 	span->count = 0;
 	for (uint32_t i = 0; i < pool->count; i++) {
 		const struct pset *set = pool->sets[i];
-		struct candidate next = { set, view_summary(trial->view, set), false, 0 };
+		struct option next = { set, view_summary(trial->view, set), false, 0 };
 
 		if ((unlabelled_too || !set->unlabelled) &&
 			(next.holds = trial_capacity(trial, set->nodes, set->count)) > 0) {
 			span->chosen[span->count] = span->count;
-			span->candidates[span->count++] = next;
+			span->options[span->count++] = next;
 		}
 	}
-	qsort(span->candidates, span->count, sizeof *span->candidates, best_first);
+	qsort(span->options, span->count, sizeof *span->options, best_first);
 	if (!span_attempt(span, span->count))
 		return false;
 	if (trial->any_set)
@@ -238,7 +238,7 @@ span_over(struct span *span, bool unlabelled_too)
 	while (!span_extend(span, 0, sets, trial->demand.units))
 		sets++;
 	for (uint32_t i = 0; i < sets; i++)
-		name_set(trial, span->candidates[span->chosen[i]].set);
+		name_set(trial, span->options[span->chosen[i]].set);
 	name_term_sets(trial);
 	return true;
 }
@@ -253,12 +253,12 @@ trial_span(struct trial *trial)
 
 	if (!view_may_hold(trial->view, trial->shape->all, &trial->demand.floor))
 		return false;
-	span.candidates = xcalloc(grouping->pool->count, sizeof *span.candidates);
+	span.options = xcalloc(grouping->pool->count, sizeof *span.options);
 	span.chosen = xcalloc(grouping->pool->count, sizeof *span.chosen);
 	span.listed = xcalloc(trial->placer->site.node_count, sizeof *span.listed);
 	found = (grouping->unlabelled != UNLABELLED_EQUAL && span_over(&span, false)) ||
 		(grouping->unlabelled != UNLABELLED_NEVER && span_over(&span, true));
-	free(span.candidates);
+	free(span.options);
 	free(span.chosen);
 	free(span.listed);
 	return found;

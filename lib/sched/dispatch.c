@@ -6,43 +6,6 @@
 /* After so many refusals in a row, it is quicker to sift the rest than to take them in order. */
 #define FRUITLESS 128
 
-struct refusal *
-refusal_of(struct planner *p, const struct shape *shape)
-{
-	uint32_t number = shape_number(shape);
-
-	while (p->refusal_count <= number) {
-		p->crowded_out =
-			array_extend(p->crowded_out, p->refusal_count, sizeof *p->crowded_out);
-		PUSH(p->refusals, p->refusal_count)->pass = 0;
-	}
-	if (p->refusals[number].pass != p->pass)
-		p->refusals[number] = (struct refusal){ .pass = p->pass };
-	return &p->refusals[number];
-}
-
-static struct shape *
-candidate_shape(struct planner *p, const struct candidate *candidate)
-{
-	return candidate->shape != NULL ? candidate->shape
-					: shape_of_job(p->placer, candidate->job);
-}
-
-struct ask
-candidate_ask(struct planner *p, const struct candidate *candidate)
-{
-	struct ask ask = { .shape = candidate_shape(p, candidate),
-		.view = p->free,
-		.until = p->draining ? end_of(p->now, candidate->limit) : 0,
-		.run = candidate->run };
-
-	if (candidate->run != NULL)
-		ask.least = run_request(p->state, candidate->run)->count;
-	else if (shape_request(ask.shape)->max_nodes != 0)
-		ask.most = candidate->job->min_nodes;
-	return ask;
-}
-
 /* Takes the booking's shares out of every view that it runs into, or puts them back. */
 static void
 occupy(struct planner *p, const struct booking *booking, int sign)
@@ -79,73 +42,13 @@ placement_keep(struct planner *p, struct placement placement)
 	return placement;
 }
 
-/* Whether it would start if there were no reservations, limits or drains ahead. */
-static bool
-fits_now(struct planner *p, const struct candidate *candidate)
-{
-	struct refusal *refusal;
-	struct ask ask;
-
-	if (candidate->cores > view_free_cores(p->free) || candidate->run != NULL)
-		return candidate->cores <= view_free_cores(p->free);
-	ask = candidate_ask(p, candidate);
-	ask.until = 0;
-	refusal = refusal_of(p, ask.shape);
-	if (refusal->tried <= p->booking_count && !refusal->crowded_out) {
-		refusal->crowded_out = !place(p->placer, &ask, NULL);
-		refusal->tried = p->booking_count + 1;
-	}
-	return !refusal->crowded_out;
-}
-
-/* A reservation is dear, so none is worked out until a job could take room that it might need. */
-static bool
-has_chance(struct planner *p, const struct candidate *candidate)
-{
-	if (candidate->cores > view_free_cores(p->free))
-		return false;
-	if (!reservations_owed(p, candidate))
-		return true;
-	if (!fits_now(p, candidate))
-		return false;
-	reservations_catch_up(p);
-	return true;
-}
-
-/* What is free only dwindles in a pass, so a shape that was refused once is not asked again. */
-static bool
-find_room(struct planner *p, const struct candidate *candidate, struct placement *placement)
-{
-	struct refusal own = { 0 }, *refusal = &own;
-	unsigned outlasted;
-	struct ask ask;
-
-	if (!has_chance(p, candidate))
-		return false;
-	outlasted = reservations_outlasted(p, candidate);
-	ask = candidate_ask(p, candidate);
-	if (candidate->run == NULL)
-		refusal = refusal_of(p, ask.shape);
-	if (refusal->beside >> outlasted & 1 && ask.until >= refusal->until)
-		return false;
-	ask.view = reservations_view(p, outlasted);
-	if (place(p->placer, &ask, placement))
-		return true;
-	if (ask.until != refusal->until)
-		refusal->beside = 0;
-	refusal->until = ask.until;
-	for (unsigned more = outlasted; more < COUNT(p->beside); more = (more + 1) | outlasted)
-		refusal->beside |= 1U << more;
-	return false;
-}
-
 static bool
 book(struct planner *p, const struct candidate *candidate, struct booking *booking)
 {
-	if (!quota_allows(p, candidate, NULL))
+	if ((p->logins.lacking && candidate->run == NULL) || !quota_allows(p, candidate, NULL))
 		return false;
 	if (!find_room(p, candidate, &booking->placement)) {
-		block(p, candidate);
+		reservations_queue(p, candidate);
 		return false;
 	}
 	return quota_allows_placed(p, candidate, &booking->placement, NULL);
@@ -184,64 +87,6 @@ serve(struct planner *p, struct candidate *candidate)
 	}
 }
 
-/* With many waiting, this is most of a pass, so it seldom looks at the candidates themselves. */
-static uint64_t
-those_fitting_now(struct planner *p, struct bundle *bundle)
-{
-	uint64_t fitting = 0;
-
-	if (bundle->number == OF_GROWTH)
-		return UINT64_MAX >> (BUNDLE_JOBS - bundle->count);
-	if (bundle->shapes == NULL) {
-		bundle->shapes = xreallocarray(NULL, bundle->count, sizeof *bundle->shapes);
-		for (uint32_t i = 0; i < bundle->count; i++) {
-			struct candidate *candidate = &bundle->candidates[i];
-
-			candidate->shape = candidate_shape(p, candidate);
-			bundle->shapes[i] = shape_number(candidate->shape);
-			refusal_of(p, candidate->shape);
-		}
-	}
-	for (uint32_t i = 0; i < bundle->count; i++) {
-		uint64_t *crowded_out = &p->crowded_out[bundle->shapes[i]];
-
-		if (*crowded_out == p->pass)
-			continue;
-		if (fits_now(p, &bundle->candidates[i]))
-			fitting |= (uint64_t)1 << i;
-		else
-			*crowded_out = p->pass;
-	}
-	return fitting;
-}
-
-/* The newest are likeliest to, as the rest have been tried before. */
-static bool
-any_fits_now(struct planner *p)
-{
-	for (size_t i = p->backlog.count; i-- > 0 && view_free_cores(p->free) > 0;)
-		if (those_fitting_now(p, &p->backlog.bundles[i]) != 0)
-			return true;
-	return false;
-}
-
-/* Likewise, if counting cores leaves it a chance beside the first reservation. */
-static bool
-may_fit(struct planner *p, struct candidate *candidate)
-{
-	if (candidate->served == p->pass || !fits_now(p, candidate) || !has_chance(p, candidate))
-		return false;
-	return p->reservation_count == 0 ||
-		candidate->cores <= view_free_cores(p->reservations[0].view) ||
-		(reservations_outlasted(p, candidate) & 1) == 0;
-}
-
-static bool
-fits(struct planner *p, struct candidate *candidate)
-{
-	return may_fit(p, candidate) && find_room(p, candidate, NULL);
-}
-
 /* Whether a candidate that cannot start now has nothing more to gain from this pass. */
 static bool
 only_starts_left(const struct planner *p)
@@ -270,8 +115,7 @@ dispatch(struct planner *p, bool thorough)
 		(first = order_first(p)) != NULL) {
 		size_t booked = p->booking_count;
 
-		if (reservations_owed(p, first) && fits_now(p, first))
-			reservations_catch_up(p);
+		reservations_heed(p, first);
 		if (!sifted && (sifted = only_starts_left(p))) {
 			order_narrow(p, those_fitting_now);
 			order_sift(p, may_fit);
@@ -311,7 +155,7 @@ static bool
 moldable(struct planner *p, const struct candidate *candidate)
 {
 	return candidate->run == NULL && candidate->job->max_nodes > candidate->job->min_nodes &&
-		shape_request(candidate_shape(p, candidate))->max_nodes != 0;
+		candidate_ask(p, candidate).most != 0;
 }
 
 void

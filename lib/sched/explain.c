@@ -33,9 +33,6 @@ explain_restraint(const struct planner *p, const struct job *job, struct buf *wh
 	case NOT_YET:
 		buf_printf(why, "waiting to begin at %s", time_text(job->begin).text);
 		return job->begin;
-	case NO_LOGIN:
-		buf_puts(why, "every login node is down or drained");
-		return 0;
 	case THROTTLED:
 		buf_printf(why, "the array runs at most %u at once", job->throttle);
 		return 0;
@@ -65,7 +62,7 @@ static void
 explain_room(struct planner *p, const struct candidate *candidate, struct buf *why)
 {
 	struct ask ask = candidate_ask(p, candidate);
-	struct refusal *refusal = refusal_of(p, ask.shape);
+	struct refusal *refusal = refusal_of(p, shape_number(ask.shape));
 	const struct reservation *in_way = p->reservations;
 	struct placement placement;
 
@@ -90,19 +87,17 @@ explain_room(struct planner *p, const struct candidate *candidate, struct buf *w
 }
 
 usec_t
-plan_explain(
-	const struct plan *plan, const struct state *state, const struct job *job, struct buf *why)
+plan_explain(const struct plan *plan, const struct job *job, struct buf *why)
 {
 	struct planner *p = plan->planner;
 	struct candidate candidate;
 
-	if (p == NULL) {
-		buf_puts(why, "waiting for its turn");
-		return 0;
-	}
-	p->state = state;
 	if (job_restraint(p, job) != UNRESTRAINED)
 		return explain_restraint(p, job, why);
+	if (p->logins.lacking) {
+		buf_puts(why, "every login node is down or drained");
+		return 0;
+	}
 	dispatch(p, true);
 	if (starting(p, job)) {
 		buf_puts(why, "waiting for the next scheduler pass");

@@ -10,8 +10,6 @@ logins_survey(const struct state *state, usec_t now, struct pool *pool)
 	struct words names = { 0 };
 	struct error ignored; /* the list was checked when it was loaded */
 
-	if (!alps_configured(state))
-		return logins;
 	hostlist_expand(&names, pool, setting_text(state, ALPS_LOGIN_NODES), &ignored);
 	logins.open = pool_alloc(pool, names.count, sizeof *logins.open);
 	for (size_t i = 0; i < names.count; i++) {

@@ -12,7 +12,7 @@ struct logins {
 	bool lacking; /* jobs need one, and none is open */
 };
 
-/* Finds the open ones, in the site's order. Elsewhere than on a Cray there are none. */
+/* Finds the open ones, in the site's order. */
 struct logins logins_survey(const struct state *state, usec_t now, struct pool *pool);
 /* The shares for a start record: on a Cray, a login node's and then these. */
 const char *login_prepend(

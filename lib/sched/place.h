@@ -18,11 +18,9 @@ struct placer *placer_new(const struct state *state) NEVER_NULL;
 bool placer_sync(struct placer *placer, const struct state *state);
 void placer_free(struct placer *placer);
 
-/* Jobs with the same request and queue get the same shape, at the cost of one look-up. */
+/* The same request and queue give the same shape. If it is malformed, it fits nowhere. */
+struct shape *shape_of(struct placer *placer, const char *request, const char *queue) NEVER_NULL;
 struct shape *shape_of_job(struct placer *placer, const struct job *job) NEVER_NULL;
-/* For a request that is not in the state. NULL if it is malformed. */
-struct shape *shape_of_text(
-	struct placer *placer, const char *request, const char *queue, struct error *e);
 const struct request *shape_request(const struct shape *shape);
 /* Shapes are numbered from 0, so that a caller can keep notes on each. */
 uint32_t shape_number(const struct shape *shape);

@@ -44,7 +44,7 @@ struct view {
 	uint32_t node_count;
 	uint64_t free_cores;
 	struct summary *summaries; /* by number of set, made when first asked for */
-	uint32_t summary_count;
+	uint32_t summary_count, summary_capacity;
 	struct view *next;
 };
 
@@ -148,6 +148,7 @@ struct placer {
 		struct pool pool;
 		uint64_t stamp;
 		uint32_t node_count, amount_count;
+		bool alps;
 		int64_t only_explicit, do_not_span; /* -1 if unset */
 		struct queue_site *queues;
 		struct pset **sets;
@@ -160,7 +161,7 @@ struct placer {
 	} site;
 };
 
-/* pset.c */
+/* placer.c */
 struct queue_site *queue_site(struct placer *placer, const char *queue) NEVER_NULL;
 
 /* view.c */

@@ -33,7 +33,6 @@ plan_free(struct plan *plan)
 		free(p->accounts);
 		free(p->holdings);
 		free(p->refusals);
-		free(p->crowded_out);
 		free(p->order.candidates);
 		free(p->order.bundles);
 		free(p->order.rivals);
@@ -50,7 +49,8 @@ plan_free(struct plan *plan)
 void
 plan_add(struct planner *p, struct record record)
 {
-	*PUSH(p->plan->records, p->plan->count) = record;
+	RESERVE(p->plan->records, p->record_capacity, p->plan->count + 1);
+	p->plan->records[p->plan->count++] = record;
 }
 
 void
@@ -77,7 +77,8 @@ survey_nodes(struct planner *p)
 	view_now(p->free, p->now);
 	p->needed = pool_alloc(&p->pool, count, sizeof *p->needed);
 	p->draining = false;
-	p->logins = logins_survey(p->state, p->now, &p->pool);
+	p->logins =
+		p->rules.alps ? logins_survey(p->state, p->now, &p->pool) : (struct logins){ 0 };
 	for (uint32_t i = 0; i < count; i++) {
 		const struct node *node = state_node(p->state, i);
 
@@ -122,7 +123,8 @@ judge_silence(struct planner *p, const usec_t *silence)
 	struct record record;
 
 	for (uint32_t i = 0; i < state_node_count(p->state); i++)
-		if (liveness_record(p->state, i, silence[i], &record)) {
+		if (silence[i] >= p->rules.least_silence &&
+			liveness_record(p->state, i, silence[i], &record)) {
 			plan_add(p, record);
 			view_close(p->free, i);
 			p->needed[i] = OUT_OF_USE;

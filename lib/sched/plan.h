@@ -28,8 +28,7 @@ void plan_glance(struct plan *plan, const struct state *state, usec_t now);
  * After a pass or a glance, and before the state changes: adds why the job waits, and returns
  * when it should start, or 0 if that is unknown.
  */
-usec_t plan_explain(
-	const struct plan *plan, const struct state *state, const struct job *job, struct buf *why);
+usec_t plan_explain(const struct plan *plan, const struct job *job, struct buf *why);
 /* Refuses a job that its queue's limits or the configured nodes could never let run. */
 int plan_admit(const struct state *state, const struct spec *spec, struct error *e);
 /* Likewise for a request to grow by so many nodes. */

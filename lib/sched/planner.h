@@ -72,7 +72,6 @@ struct backlog {
 	/* At the last pass. */
 	uint64_t read;
 	uintptr_t jobs;
-	bool lacked_login;
 };
 
 /* Candidates are ranked a bundle at a time, and only once it might hold the next to be served. */
@@ -109,8 +108,9 @@ struct queue_rules {
 
 /* The settings, read once for each change to them. */
 struct rules {
-	bool easy, limited;
+	bool easy, limited, alps;
 	usec_t half_life, max_age, offer_timeout;
+	usec_t least_silence; /* of a node, that could call for a record */
 	struct queue_rules *queues;
 	uint32_t queue_count;
 	uint64_t cores, site_stamp;
@@ -156,8 +156,7 @@ struct reservation {
 	struct view *view; /* what is free then, once it has started */
 };
 
-/* As much of a share as tells when it comes free. Thousands are quick to scan, as shares are not.
- */
+/* As much of a share as tells when it comes free: thousands of these are quick to scan. */
 struct holding {
 	uint64_t read; /* the last record then */
 	row_t job;     /* 0 if the share's row is unused */
@@ -180,7 +179,6 @@ struct planner {
 	struct rules rules;
 	struct account *accounts;
 	struct refusal *refusals;
-	uint64_t *crowded_out; /* for each shape, the last pass in which it did not fit at all */
 	uint32_t account_count, refusal_count;
 	struct backlog backlog;
 	struct holding *holdings; /* by row of share */
@@ -194,6 +192,7 @@ struct planner {
 
 	const struct state *state;
 	struct plan *plan;
+	size_t record_capacity;
 	struct pool pool;
 	uint64_t pass;
 	usec_t now;
@@ -235,7 +234,7 @@ asked_time(const struct candidate *candidate)
 }
 
 /* backlog.c */
-enum restraint { UNRESTRAINED, HELD, NOT_YET, DEPENDENT, DOOMED, THROTTLED, NO_LOGIN };
+enum restraint { UNRESTRAINED, HELD, NOT_YET, DEPENDENT, DOOMED, THROTTLED };
 
 enum restraint job_restraint(const struct planner *p, const struct job *job);
 void candidate_init(struct candidate *candidate, const struct planner *p, const struct job *job);
@@ -251,8 +250,8 @@ const char *shares_text(struct planner *p, const struct placement *placement);
 
 /* order.c */
 typedef bool candidate_test(struct planner *p, struct candidate *candidate);
-typedef uint64_t bundle_test(
-	struct planner *p, struct bundle *bundle); /* a bit for each candidate */
+/* The same, with a bit for each candidate. */
+typedef uint64_t bundle_test(struct planner *p, struct bundle *bundle);
 
 /* Counts so many more of the candidate's tasks as waiting, or fewer. */
 void account_wait(struct planner *p, const struct candidate *candidate, int64_t tasks);
@@ -268,17 +267,33 @@ void order_served(struct planner *p, const struct booking *booking);
 /* Another user's candidate that goes before this one for the sake of fairness, or NULL. */
 struct candidate *order_rival(struct planner *p, const struct candidate *candidate);
 
-/* dispatch.c */
+/* room.c */
 struct ask candidate_ask(struct planner *p, const struct candidate *candidate);
+struct refusal *refusal_of(struct planner *p, uint32_t shape);
+/* Makes the reservations that the candidate could run into. False if it is found to have no room.
+ */
+bool reservations_heed(struct planner *p, const struct candidate *candidate);
+/* Where it would go, beside the reservations. */
+bool find_room(struct planner *p, const struct candidate *candidate, struct placement *placement);
+/* From the cheapest: in all that is free; by cores beside the first reservation too; in truth. */
+bundle_test those_fitting_now;
+candidate_test may_fit, fits;
+bool any_fits_now(struct planner *p);
 
-struct refusal *refusal_of(struct planner *p, const struct shape *shape);
+/* dispatch.c */
 /* Stops once nothing more can start; if thorough, goes on to make every reservation. */
 void dispatch(struct planner *p, bool thorough);
 /* Gives the jobs that were started on their fewest nodes as many more as are free. */
 void dispatch_widen(struct planner *p);
 
-/* quota.c */
+/* limits.c */
 void rules_refresh(struct rules *rules, const struct state *state);
+/* Whether one task of the job is within them. Fills in its GPUs, if they are limited. */
+bool limits_allow(
+	struct planner *p, const struct job *job, int64_t amounts[MEASURES], struct buf *why);
+void limit_format(struct buf *why, const struct queue_rules *queue, int scope, int measure);
+
+/* quota.c */
 void quota_count(struct planner *p);
 /* Whether the limits let the candidate start. If not, adds which one, unless why is NULL. */
 bool quota_allows(struct planner *p, const struct candidate *candidate, struct buf *why);
@@ -306,7 +321,7 @@ void releases_foresee(struct planner *p, const struct candidate *candidate, stru
 
 /* reserve.c */
 /* Notes that the candidate must wait. Any reservation that it is owed is made at a catch-up. */
-void block(struct planner *p, const struct candidate *candidate);
+void reservations_queue(struct planner *p, const struct candidate *candidate);
 /* Whether any might yet be made on the nodes of the candidate's queue. */
 bool reservations_owed(struct planner *p, const struct candidate *candidate);
 void reservations_catch_up(struct planner *p);

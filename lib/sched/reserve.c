@@ -68,7 +68,7 @@ reservable(struct planner *p, const struct candidate *candidate)
 	ask.view = p->unreserved;
 	/* With a drain ahead, a job of the same shape and another length might yet fit. */
 	if (candidate->run == NULL && !p->draining)
-		refusal = refusal_of(p, ask.shape);
+		refusal = refusal_of(p, shape_number(ask.shape));
 	refusal->unreservable = refusal->unreservable || !place(p->placer, &ask, NULL);
 	return !refusal->unreservable;
 }
@@ -123,7 +123,7 @@ reservations_owed(struct planner *p, const struct candidate *candidate)
 
 /* Jobs that no open node could take must not use up the tries. */
 void
-block(struct planner *p, const struct candidate *candidate)
+reservations_queue(struct planner *p, const struct candidate *candidate)
 {
 	if (p->blocked_count == BLOCKED_MAX || (p->blocked_count == 0 && !reservable(p, candidate)))
 		return;

@@ -3,7 +3,7 @@
 
 #include "base/hostlist.h"
 #include "base/units.h"
-#include "model/alps.h"
+#include "model/job.h"
 #include "sched/placer.h"
 #include "sched/topology.h"
 
@@ -279,11 +279,11 @@ shape_fill(struct placer *placer, struct shape *shape, const char *queue, struct
 	const struct pset_pool *whole = pset_pool(placer, queue, "");
 
 	/* ALPS reserves whole nodes. */
-	shape->request.exclusive |= alps_configured(placer->state);
+	shape->request.exclusive |= placer->site.alps;
 	shape->grouping = grouping_of(placer, queue, request->group);
 	if (whole->count == 0)
 		return error_set(e, "queue %s has no nodes%s", queue,
-			alps_configured(placer->state) ? " from ALPS; see creel-check" : "");
+			placer->site.alps ? " from ALPS; see creel-check" : "");
 	shape->all = whole->sets[0];
 	shape->clauses =
 		pool_alloc(&placer->site.pool, request->term_count, sizeof *shape->clauses);
@@ -336,7 +336,7 @@ table_widen(struct site_memory *site)
 	free(old);
 }
 
-static struct shape *
+struct shape *
 shape_of(struct placer *placer, const char *request, const char *queue)
 {
 	struct shape **known;
@@ -350,23 +350,11 @@ shape_of(struct placer *placer, const char *request, const char *queue)
 }
 
 struct shape *
-shape_of_text(struct placer *placer, const char *request, const char *queue, struct error *e)
-{
-	struct shape *shape = shape_of(placer, request, queue != NULL ? queue : "*");
-
-	if (shape->grouping.pool != NULL)
-		return shape;
-	error_write(e, "", "%s", shape->fault);
-	return NULL;
-}
-
-struct shape *
 shape_of_job(struct placer *placer, const struct job *job)
 {
 	const struct state *state = placer->state;
 
-	return shape_of(placer, state_text(state, job->request),
-		state_text(state, state_queue(state, job->queue)->name));
+	return shape_of(placer, state_text(state, job->request), queue_name(state, job->queue));
 }
 
 const struct request *

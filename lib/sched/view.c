@@ -259,8 +259,7 @@ view_summary(const struct view *view, const struct pset *set)
 		const struct site_memory *site = &view->placer->site;
 		struct view *cache = (struct view *)view;
 
-		cache->summaries =
-			xreallocarray(cache->summaries, site->set_count, sizeof *cache->summaries);
+		RESERVE(cache->summaries, cache->summary_capacity, site->set_count);
 		while (cache->summary_count < site->set_count)
 			summary_make(view, site->sets[cache->summary_count++]);
 	}

@@ -30,9 +30,7 @@ expect_end(struct replay *r, struct sim_job *job)
 	double length = job->length * sim_job_stretch(&r->world, job, job->nodes_now);
 
 	job->ends = job->working + llround(job->left * length);
-	if (r->end_count == r->end_capacity)
-		r->ends = xreallocarray(
-			r->ends, r->end_capacity += r->end_count + 64, sizeof *r->ends);
+	RESERVE(r->ends, r->end_capacity, r->end_count + 1);
 	heap_push(r->ends, &r->end_count, (struct ranked){ job->ends, 0, job - r->world.jobs });
 }
 

@@ -105,7 +105,7 @@ read_line(struct trace *trace, const char *line, size_t number, struct error *e)
 		(text_after(line, "\x1f\x8b") || text_after(line, "\3757zXZ") ||
 			text_after(line, "BZh")))
 		return error_set(e, "it is compressed: pipe it from gzip, xz or bzip2 -dc to '-'");
-	if (number == 1 && (text_after(line, "\xff\xfe") || text_after(line, "\xfe\xff")))
+	if (number == 1 && text_is_wide(line))
 		return error_set(e, "it is UTF-16: save it as UTF-8");
 	line = after_mark != NULL ? after_mark : line;
 	line += strspn(line, BLANKS);

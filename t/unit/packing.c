@@ -39,13 +39,12 @@ check(const struct state *state, const char *request, struct share left)
 {
 	struct placer *placer = placer_new(state);
 	struct view *view = view_new(placer);
-	struct error e;
-	struct ask ask = { .shape = shape_of_text(placer, request, "batch", &e), .view = view };
+	struct ask ask = { .shape = shape_of(placer, request, "batch"), .view = view };
 	bool taken[NODES] = { 0 };
 	struct placement placement;
 
 	view_idle(view);
-	if (ask.shape == NULL || !place(placer, &ask, &placement))
+	if (!place(placer, &ask, &placement))
 		errx(1, "not placed: %s", request);
 	for (uint32_t i = 0; i < placement.count; i++) {
 		const struct share *share = &placement.shares[i];

@@ -318,14 +318,12 @@ check(const struct world *world)
 	struct placer *placer = placer_new(&world->state);
 	struct view *view = view_new(placer);
 	struct error e;
-	struct ask ask = { .shape = shape_of_text(placer, world->request.data, "batch", &e),
-		.view = view };
+	struct ask ask = { .shape = shape_of(placer, world->request.data, "batch"), .view = view };
 	enum outcome_seen outcome = now != 0 ? STARTS : ever != 0 ? WAITS : NEVER;
 	struct placement placement;
 	struct buf why = { 0 };
 	bool placed;
 
-	EXPECT(ask.shape != NULL);
 	/* Asking first makes the view keep sums, which the shares must then update. */
 	view_now(view, 0);
 	place(placer, &ask, NULL);

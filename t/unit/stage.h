@@ -182,7 +182,7 @@ explain(struct stage *s, uint32_t id)
 	usec_t at;
 
 	buf_resize(&s->why, 0);
-	at = plan_explain(&s->plan, &s->state, job_find(&s->state, id), &s->why);
+	at = plan_explain(&s->plan, job_find(&s->state, id), &s->why);
 	CHECK(s->why.length > 0);
 	return at != 0 ? at - STAGE_START : -1;
 }

@@ -191,13 +191,12 @@ check(struct world *world, const char *text)
 	struct placer *placer = placer_new(&world->state);
 	struct view *view = view_new(placer);
 	struct placement placement = { 0 };
-	struct error e;
-	struct ask ask = { .shape = shape_of_text(placer, text, "batch", &e), .view = view };
+	struct ask ask = { .shape = shape_of(placer, text, "batch"), .view = view };
 
 	view_now(view, 0);
 	for (unsigned node = 0; node < world->nodes; node++)
 		view_take(view, &world->used[node]);
-	if (ask.shape != NULL && place(placer, &ask, &placement))
+	if (place(placer, &ask, &placement))
 		check_placement(world, &placement);
 	EXPECT(world->form == SELECT || placement.count == nodes_expected(world));
 	placer_free(placer);
