@@ -39,16 +39,23 @@ digits_scan(const char **at, uint64_t *number)
 	return *at != first;
 }
 
-/* Plain decimals only: strtold alone would also take "nan", "0x1d" and "1e3". */
+/* strtold would also take "nan", "0x1d" and "1e3", and costs a command two page faults. */
 static bool
 decimal_scan(const char **at, long double *value)
 {
-	size_t length = strspn(*at, "0123456789.");
-	char *end;
+	const char *point = *at + strspn(*at, DIGITS);
+	size_t decimals = *point == '.' ? strspn(point + 1, DIGITS) : 0;
+	const char *end = point + (*point == '.') + decimals;
+	long double fraction = 0;
 
-	*value = strtold(*at, &end);
-	if (length == 0 || end != *at + length)
+	*value = 0;
+	if ((point == *at && decimals == 0) || *end == '.')
 		return false;
+	for (; *at < point; ++*at)
+		*value = *value * 10 + (**at - '0');
+	for (; decimals > 0; decimals--)
+		fraction = (fraction + (point[decimals] - '0')) / 10;
+	*value += fraction;
 	*at = end;
 	return true;
 }
