@@ -133,8 +133,8 @@ struct refusal {
 	uint64_t pass;
 	unsigned beside; /* a bit for each set of reservations beside which it does not fit */
 	usec_t until;
-	size_t tried;     /* 1 more than the bookings when it was last tried in all that is free */
-	bool crowded_out; /* it did not fit then */
+	size_t tried; /* 1 more than the bookings when it was last tried in all that is free */
+	uint64_t crowded_out; /* the pass, if it did not fit then */
 	bool unreservable;
 	const char *explanation;
 	usec_t explained_until;

@@ -48,11 +48,11 @@ fits_now(struct planner *p, const struct candidate *candidate)
 	ask = candidate_ask(p, candidate);
 	ask.until = 0;
 	refusal = refusal_of(p, shape_number(ask.shape));
-	if (refusal->tried <= p->booking_count && !refusal->crowded_out) {
-		refusal->crowded_out = !place(p->placer, &ask, NULL);
-		refusal->tried = p->booking_count + 1;
-	}
-	return !refusal->crowded_out;
+	if (refusal->tried <= p->booking_count && refusal->crowded_out != p->pass &&
+		!place(p->placer, &ask, NULL))
+		refusal->crowded_out = p->pass;
+	refusal->tried = p->booking_count + 1;
+	return refusal->crowded_out != p->pass;
 }
 
 /* A reservation is dear, so none is worked out until a job could take room that it might need. */
@@ -108,14 +108,16 @@ those_fitting_now(struct planner *p, struct bundle *bundle)
 
 			candidate->shape = candidate_shape(p, candidate);
 			bundle->shapes[i] = shape_number(candidate->shape);
+			refusal_of(p, bundle->shapes[i]);
 		}
 	}
 	for (uint32_t i = 0; i < bundle->count; i++) {
-		struct refusal *refusal = refusal_of(p, bundle->shapes[i]);
-
-		if (!refusal->crowded_out &&
-			!(refusal->crowded_out = !fits_now(p, &bundle->candidates[i])))
+		if (p->refusals[bundle->shapes[i]].crowded_out == p->pass)
+			continue;
+		if (fits_now(p, &bundle->candidates[i]))
 			fitting |= (uint64_t)1 << i;
+		else
+			refusal_of(p, bundle->shapes[i])->crowded_out = p->pass;
 	}
 	return fitting;
 }

@@ -1,11 +1,11 @@
-/* Times plan() on 1,000 busy nodes in 100 sets, as a scheduler that has just started makes it. */
+/* Times plan() on 1,000 busy nodes in 100 sets, for a new scheduler and a watching one. */
 #include <stdio.h>
 
 #include "../unit/stage.h"
 #include "base/units.h"
 
 #define NODES 1000
-#define ROUNDS 9
+#define ROUNDS 41
 #define NOW (1000 * DAY)
 
 /* There are some thousands of different requests, and hardly two jobs in a row are alike. */
@@ -25,35 +25,29 @@ submit_any(struct state *state, usec_t at)
 }
 
 static void
-fill(struct state *state)
+decide(struct state *state, struct plan *pass, usec_t now)
 {
-	struct plan first = { 0 };
-
-	for (int i = 0; i < 3 * NODES; i++)
-		submit_any(state, NOW - DAY);
-	plan(&first, state, NULL, NOW - DAY);
-	for (size_t i = 0; i < first.count; i++) {
-		first.records[i].at = NOW - below(1800) * SECOND;
-		must_apply(state, first.records[i]);
+	plan(pass, state, NULL, now);
+	for (size_t i = 0; i < pass->count; i++) {
+		pass->records[i].at = NOW - below(1800) * SECOND;
+		must_apply(state, pass->records[i]);
 	}
-	plan_free(&first);
 }
 
-/* Some runs end, so that the pass has room to give away. */
 static void
-end_some(struct state *state)
+end_any_run(struct state *state)
 {
-	for (row_t row = 1; row <= state_run_count(state); row += 10) {
-		uint64_t id = state_run(state, row)->id;
-		const char *nodes = state_text(state, state_run(state, row)->nodes);
+	const struct run *run;
 
-		must_apply(state,
-			(struct record){ .type = RECORD_END,
-				.at = NOW,
-				.run = id,
-				.nodes = nodes,
-				.result = { JOB_DONE, .ran = true } });
-	}
+	do
+		run = state_run(state, 1 + below(state_run_count(state)));
+	while (run->state != JOB_RUNNING);
+	must_apply(state,
+		(struct record){ .type = RECORD_END,
+			.at = NOW,
+			.run = run->id,
+			.nodes = state_text(state, run->nodes),
+			.result = { JOB_DONE, .ran = true } });
 }
 
 static usec_t
@@ -73,28 +67,41 @@ by_time(const void *a, const void *b)
 }
 
 static void
-time_pass(const struct state *state, uint32_t waiting, bool kept)
+submit_one(struct state *state)
+{
+	submit_any(state, NOW);
+}
+
+/* With an event, the scheduler is a watching one, and what it decides takes effect. */
+static void
+time_pass(struct state *state, const char *name, void (*event)(struct state *))
 {
 	struct plan pass = { 0 };
-	usec_t times[ROUNDS], median;
+	usec_t times[ROUNDS];
+	size_t started = 0;
 
 	for (int i = 0; i < ROUNDS; i++) {
-		if (!kept)
+		if (event == NULL) {
 			plan_free(&pass);
+		} else {
+			decide(state, &pass, NOW);
+			event(state);
+		}
 		times[i] = cpu_time();
 		plan(&pass, state, NULL, NOW);
 		times[i] = cpu_time() - times[i];
+		started += pass.count;
 	}
 	qsort(times, ROUNDS, sizeof *times, by_time);
-	median = times[ROUNDS / 2];
-	printf("pass over %u waiting, starting %zu, %s\t%.1f ms\n", waiting, pass.count,
-		kept ? "watching" : "from cold", (double)median / MILLISECOND);
+	printf("%s, starting %.1f\t%.1f ms\n", name, (double)started / ROUNDS,
+		(double)times[ROUNDS / 2] / MILLISECOND);
 	plan_free(&pass);
 }
 
-int
-main(void)
+static void
+measure(uint32_t waiting)
 {
+	struct plan first = { 0 };
 	struct state state;
 
 	srandom(1);
@@ -107,14 +114,25 @@ main(void)
 			"");
 		free(labels);
 	}
-	fill(&state);
-	end_some(&state);
-	for (uint32_t waiting = 10000; waiting <= 100000; waiting *= 10) {
-		while (state.root.live_jobs.count - state.root.live_runs.count < waiting)
-			submit_any(&state, NOW - below(86400) * SECOND);
-		time_pass(&state, waiting, false);
-		time_pass(&state, waiting, true);
-	}
+	for (int i = 0; i < 3 * NODES; i++)
+		submit_any(&state, NOW - DAY);
+	decide(&state, &first, NOW - DAY);
+	plan_free(&first);
+	for (uint32_t left = state.root.live_runs.count / 10; left > 0; left--)
+		end_any_run(&state);
+	while (state.root.live_jobs.count - state.root.live_runs.count < waiting)
+		submit_any(&state, NOW - below(86400) * SECOND);
+	printf("%u waiting:\n", waiting);
+	time_pass(&state, "one pass, after a tenth of the jobs have ended", NULL);
+	time_pass(&state, "watching, after an end", end_any_run);
+	time_pass(&state, "watching, after a submit", submit_one);
 	state_free(&state);
+}
+
+int
+main(void)
+{
+	measure(10000);
+	measure(100000);
 	return 0;
 }
