@@ -61,6 +61,8 @@ shares_give(const struct act *act, const struct run *run, const char *shares)
 {
 	row_t last = 0;
 
+	if (run->first_share == 0)
+		index_holding(act->state, run, 1);
 	EACH_SHARE_OF (held, act->state, run)
 		last = share_row(act->state, held);
 	for (struct share share; share_next(&shares, act->state, &share);)
@@ -99,8 +101,10 @@ share_free(const struct act *act, const struct share *share)
 	edit_user_of(state, state_job(state, run->job))->cores -= share->cores;
 	*edit_share(state, share) = (struct share){ .next_of_run = state->root.free_shares };
 	state->root.free_shares = row;
-	if (run->first_share == 0)
+	if (run->first_share == 0) {
+		index_holding(state, run, -1);
 		run_conclude(act, run);
+	}
 }
 
 void
@@ -123,6 +127,7 @@ run_recount(const struct act *act, const struct run *run)
 	struct buf names = { 0 };
 
 	run_charge(state, run, act->record->at);
+	index_holding(state, run, -1);
 	totals->mem = totals->node_count = totals->cores = totals->gpus = 0;
 	EACH_SHARE_OF (share, state, run) {
 		if (share->leaving != 0 || share_is_login(state, share))
@@ -133,6 +138,7 @@ run_recount(const struct act *act, const struct run *run)
 		totals->gpus += __builtin_popcountll(share->gpus);
 		totals->mem += share->mem;
 	}
+	index_holding(state, run, 1);
 	totals->nodes = text_keep(state, buf_text(&names));
 	buf_free(&names);
 }

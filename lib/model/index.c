@@ -95,6 +95,17 @@ index_run(struct state *state, const struct run *run)
 }
 
 void
+index_holding(struct state *state, const struct run *run, int sign)
+{
+	struct cohort *cohort =
+		edit_cohort(state, state_cohort(state, state_tag(state, run->job)->cohort));
+
+	cohort->runs += sign;
+	cohort->cores += sign * run->cores;
+	cohort->gpus += sign * run->gpus;
+}
+
+void
 index_revive(struct state *state, const struct job *job)
 {
 	book(state, job, -1);
@@ -120,6 +131,8 @@ index_build(struct state *state)
 		index_run(state, state_run(state, row));
 	for (row_t row = 1; row <= state_job_count(state); row++)
 		index_job(state, state_job(state, row));
+	EACH_LIVE_RUN (run, state)
+		index_holding(state, run, 1);
 }
 
 uint32_t

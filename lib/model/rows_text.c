@@ -10,7 +10,8 @@ tags_same(const struct state *a, const struct state *b, row_t row)
 	const struct cohort *of_x = state_cohort(a, x->cohort), *of_y = state_cohort(b, y->cohort);
 
 	return x->name == y->name && x->kind == y->kind && of_x->user == of_y->user &&
-		of_x->queue == of_y->queue &&
+		of_x->queue == of_y->queue && of_x->runs == of_y->runs &&
+		of_x->cores == of_y->cores && of_x->gpus == of_y->gpus &&
 		memcmp(of_x->jobs, of_y->jobs, sizeof of_x->jobs) == 0 &&
 		memcmp(&of_x->finished, &of_y->finished, offsetof(struct totals, max_wait)) == 0;
 }

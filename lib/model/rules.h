@@ -73,6 +73,8 @@ struct user *edit_user_of(struct state *state, const struct job *job);
 /* After a job or its runs have changed. apply() does it for the job that a record names. */
 void index_job(struct state *state, const struct job *job);
 void index_run(struct state *state, const struct run *run); /* a new one */
+/* Counts a live run and what it holds in its cohort or, with a sign of -1, counts it out. */
+void index_holding(struct state *state, const struct run *run, int sign);
 /* Before a finished job is changed to wait again. */
 void index_revive(struct state *state, const struct job *job);
 /* Makes the index, and the chains of struct hashes, in a state that has neither. */

@@ -183,6 +183,7 @@ struct cohort {
 	uint32_t user, queue;
 	row_t next;                    /* of that user: its index + 1 */
 	uint32_t jobs[2 * JOB_STATES]; /* of each kind */
+	uint32_t runs, cores, gpus;    /* its live runs, and what they hold */
 	struct totals finished;        /* the runs of those that have finished */
 };
 

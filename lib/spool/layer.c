@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "spool/layer.h"
 
-/* Every command pays for each patch. */
-enum { MIDDLE_PATCHES = STORES + 8 };
+/* Every command pays for each patch, so a gap of so many pages is cheaper to write. */
+enum { MIDDLE_PATCHES = STORES + 2, MIDDLE_GAP = 128 };
 
 /* A middle only grows, so a new base is due once middles have cost this many bases. */
 enum { SPENT_MAX = 3 };
@@ -98,8 +98,8 @@ middle_suffices(struct layers *layers, struct state *state)
 	uint64_t total = layers->at[LEVEL_BASE].pages;
 
 	layer_mark(middle, state);
-	for (uint32_t gap = 0; !cover(middle, state, STORE_GRAIN, gap, MIDDLE_PATCHES);)
-		gap += gap / 2 + STORE_GRAIN;
+	for (uint32_t gap = MIDDLE_GAP; !cover(middle, state, STORE_GRAIN, gap, MIDDLE_PATCHES);)
+		gap += gap / 2;
 	layers->spent += middle->pages;
 	return middle->pages < total / 2 && layers->spent < SPENT_MAX * total;
 }

@@ -130,7 +130,7 @@ one_job() {
 	# An operator, on other people's jobs, all over the history and the queue.
 	local user=()
 	choose old_ids
-	row "creel-stat, long ended" creel-stat "{@job}"
+	row "creel-stat, long ended" creel-stat -o id,name,state,exit,nodes "{@job}"
 	runs=$((runs * 4))
 	choose queued_ids
 	row "creel-alter --hold, scattered" creel-alter --hold "{@job}"

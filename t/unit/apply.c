@@ -176,7 +176,7 @@ static void
 check_cohort(const struct state *state, const struct cohort *cohort)
 {
 	struct totals sum = { .max_wait_doubtful = cohort->finished.max_wait_doubtful };
-	uint32_t jobs = 0;
+	uint32_t jobs = 0, runs = 0, cores = 0, gpus = 0;
 
 	for (row_t row = 1; row <= state_job_count(state); row++)
 		jobs += state_job(state, row)->user == cohort->user &&
@@ -186,8 +186,14 @@ check_cohort(const struct state *state, const struct cohort *cohort)
 		const struct job *job = state_job(state, run->job);
 		usec_t end = MAX(run->result.ended, run->started + 1);
 
-		if (!run->claimed || job_live(job) || job->user != cohort->user ||
-			job->queue != cohort->queue)
+		if (job->user != cohort->user || job->queue != cohort->queue)
+			continue;
+		if (!job_state_final(run->state)) {
+			runs++;
+			cores += run->cores;
+			gpus += run->gpus;
+		}
+		if (!run->claimed || job_live(job))
 			continue;
 		sum.runs++;
 		sum.failed += run->state != JOB_DONE;
@@ -198,6 +204,7 @@ check_cohort(const struct state *state, const struct cohort *cohort)
 		sum.max_wait = MAX(sum.max_wait, run_wait(job, run));
 	}
 	CHECK(jobs == cohort_size(cohort, KINDS_OF(STATES_ALL)));
+	CHECK(runs == cohort->runs && cores == cohort->cores && gpus == cohort->gpus);
 	CHECK(memcmp(&sum, &cohort->finished, offsetof(struct totals, max_wait)) == 0);
 	CHECK(sum.max_wait_doubtful || sum.max_wait == cohort->finished.max_wait);
 }
