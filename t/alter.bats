@@ -71,6 +71,24 @@ setup() { common_setup && site; }
 	equal "$(sort ran | xargs)" "1 2 2 3"
 }
 
+@test "--requeue leaves cancelled tasks alone, unless they are named or are all" {
+	cluster
+	creel-submit --hold --array 1-3 -- sh -c 'echo $CREEL_TASK_ID >>ran; [ $CREEL_TASK_ID = 1 ] || [ -e mended ]'
+	creel-cancel 1
+	creel-alter 1 --requeue --begin +1h
+	creel-cancel 1.3
+	creel-alter 1 --begin +0s
+	run ! creel-wait 1
+	touch mended
+	creel-alter 1 --requeue
+	run ! creel-wait 1
+	equal "$(sort ran | xargs)" "1 2 2"
+	refused "name others" creel-alter 1 --requeue
+	creel-alter 1.3 --requeue
+	creel-wait 1
+	equal "$(sort ran | xargs)" "1 2 2 3"
+}
+
 @test "--requeue with changes gives a job that ran out of time more" {
 	cluster
 	run -143 creel-submit -t 50ms --wait -- sh -c 'echo ran >>runs; [ -n "$FAST" ] || sleep 60'

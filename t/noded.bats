@@ -245,3 +245,12 @@ ends_the_whole_tree() {
 	equal "$output" '' # or cron would mail it every minute
 	contains "$(script -qec 'creel-noded --node n1' /dev/null </dev/null)" 'already served'
 }
+
+@test "a node that was removed is down when it is put back, until it has a daemon again" {
+	site 2 && daemon n1 n2
+	sed 's/n\[1-2\]/n1/' site.yaml >"$CREEL_SPOOL/cluster.yaml" && creel-conf load
+	eventually gone "$(<n2.pid)"
+	cp site.yaml "$CREEL_SPOOL/cluster.yaml" && creel-conf load
+	node_is n2 down
+	daemon n2
+}

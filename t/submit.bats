@@ -205,10 +205,12 @@ load describe
 @test "the manual's examples run" {
 	site && cluster
 	echo a >a.txt && echo b >b.txt
+	printf '#!/bin/sh\n[ $2 != 2 ] || ! mkdir tried.$1 2>/dev/null && echo $1/$2\n' >model && chmod +x model
 	examples creel-submit.1
+	equal "$(xargs <results)" '0.1/1 0.1/2 0.1/3 0.2/1 0.2/2 0.2/3'
 	equal "$(<list)" $'a.txt.gz\nb.txt.gz'
 	examples creel-alter.1
-	equal "$(field 3 limit)" 2h
+	equal "$(field 5 limit)" 2h
 }
 
 @test "backslashes come back from the journal as they were typed" {
@@ -230,6 +232,10 @@ load describe
 	warned "late.sh:1: this command ends the directives" creel-submit late.sh
 	warned "#SBATCH lines of late.sh are not read" qsub late.sh
 	equal "$(creel-stat -H -o id | xargs)" "1 2 3 4 5"
+	cp /bin/true solver
+	warned "./solver will start once: for 2 processes, add --spmd mpi" creel-submit -n 2 -- ./solver
+	warned "%A in a file's name stays as it is" creel-submit -o %A_%a.out -- true
+	quiet -n 2 --spmd single -o %%A%04a.%x% -- ./solver
 	echo 'exec solver "$@"' >wrapper.sh
 	printf 'qsub <<E\n#PBS -N inner\nE\n' >nested.sh
 	mkdir logs

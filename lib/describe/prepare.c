@@ -1,8 +1,7 @@
 /* Completes a description with the site's defaults, and checks it against the site. */
-#include <errno.h>
-
 #include "base/units.h"
 #include "describe/context.h"
+#include "describe/doubts.h"
 #include "describe/options.h"
 #include "describe/pbs.h"
 #include "describe/spmd.h"
@@ -121,42 +120,6 @@ take_queue_defaults(struct description *job, const struct state *state)
 		job->body.spmd = pool_strdup(&job->pool, job->body.spmd);
 }
 
-/* It may yet be made, or be on the node's own disk, so this is no reason to refuse the job. */
-static bool
-doubt_directory(struct description *job, const char *file)
-{
-	const char *slash = file != NULL ? strrchr(file, '/') : NULL, *folder, *path;
-
-	if (slash == NULL || text_after(file, "/dev/") != NULL)
-		return false;
-	path = folder = pool_strndup(&job->pool, file, slash - file + 1);
-	if (*folder != '/')
-		path = pool_printf(&job->pool, "%s/%s", job->body.directory, folder);
-	if (strchr(folder, '%') != NULL || access(path, F_OK) == 0 || errno != ENOENT)
-		return false;
-	description_warn(job, "there is no directory %s: make it before the job starts", folder);
-	return true;
-}
-
-/* A script that neither knows the word nor passes its arguments on was hardly meant to get it. */
-static void
-doubt_arguments(struct description *job)
-{
-	const char *first = job->body.arguments.count > 0 ? job->body.arguments.word[0] : "";
-	const char *script = job->body.script, *name = text_after(first, "--") ?: "";
-
-	name = pool_strndup(&job->pool, name, strcspn(name, "="));
-	if (job->body.kind == BODY_SCRIPT && option_find(name) != NULL && !strstr(script, name) &&
-		!strstr(script, "$@") && !strstr(script, "$*"))
-		description_warn(job,
-			"--%s comes after the script, so the script gets it, and all that follows",
-			name);
-	if (job->body.kind == BODY_COMMAND && job->body.arguments.count == 1 &&
-		strchr(first, ' ') != NULL && access(first, F_OK) == -1)
-		description_warn(job,
-			"the command is one word, and gets no shell: for one, put sh -c before it");
-}
-
 int
 submit_prepare(struct description *job, const struct state *state, struct error *e)
 {
@@ -168,8 +131,6 @@ submit_prepare(struct description *job, const struct state *state, struct error 
 	if (submit_check(job, state, e) == -1 || context_capture(job, e) == -1 ||
 		pbs_complete(job, e) == -1)
 		return -1;
-	doubt_arguments(job);
-	if (!doubt_directory(job, job->body.output))
-		doubt_directory(job, job->body.error);
+	description_doubt(job);
 	return plan_admit(state, &job->spec, e);
 }

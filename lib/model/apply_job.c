@@ -348,9 +348,8 @@ requeue_task(const struct act *act, uint32_t position)
 {
 	struct state *state = act->state;
 	enum job_state was = task_state(state, act->job, position);
-	bool failed_only = act->job->array != 0 && empty(act->record->tasks);
 
-	if (!job_state_final(was) || (failed_only && was == JOB_DONE))
+	if (!job_state_final(was))
 		return false;
 	if (!job_live(act->job)) {
 		index_revive(state, act->job);
@@ -362,10 +361,30 @@ requeue_task(const struct act *act, uint32_t position)
 	return true;
 }
 
+static bool
+requeue_failed_task(const struct act *act, uint32_t position)
+{
+	enum job_state was = task_state(act->state, act->job, position);
+
+	return was != JOB_DONE && was != JOB_CANCELLED && requeue_task(act, position);
+}
+
+/* As an array is that never got to run, such as for a dependency. */
+static bool
+wholly_cancelled(const struct state *state, const struct job *job)
+{
+	for (uint32_t i = 0; i < job->tasks; i++)
+		if (task_state(state, job, i) != JOB_CANCELLED)
+			return false;
+	return true;
+}
+
 struct verdict
 apply_requeue(const struct act *act)
 {
 	struct state *state = act->state;
+	bool failed_only = act->job->array != 0 && empty(act->record->tasks) &&
+		!wholly_cancelled(state, act->job);
 	struct job *job;
 
 	if (!job_live(act->job) && user_is_full(state, act->job->uid, act->job->tasks))
@@ -373,11 +392,10 @@ apply_requeue(const struct act *act)
 			"its owner has as many unfinished jobs as limits.max_waiting allows");
 	if (!dependencies_valid(state, state_text(state, act->job->after), act->job->id))
 		return VOID(REFUSED, "a job that it depends on has been forgotten");
-	if (!each_task(act, requeue_task))
+	if (!each_task(act, failed_only ? requeue_failed_task : requeue_task))
 		return VOID(REFUSED,
-			act->job->array != 0 && empty(act->record->tasks)
-				? "none of its tasks has failed"
-				: "it has not finished");
+			failed_only ? "none of its tasks has failed; name others to run them again"
+				    : "it has not finished");
 	job = edit_job(state, act->job);
 	job->stamp = act->number;
 	job->failure = 0;

@@ -177,6 +177,29 @@ send_status(struct daemon *daemon, struct error *e)
 	return 0;
 }
 
+/* So that no job is placed here meanwhile. Those that run are not touched. */
+static void
+sign_off(struct daemon *daemon, struct error *e)
+{
+	const struct node *node = node_find(&daemon->spool.state, daemon->host.node);
+
+	if (node != NULL && node->up && host_is_node(&daemon->host, &daemon->spool.state, node) &&
+		host_current(&daemon->host))
+		report_add(&daemon->report,
+			(struct record){ .type = RECORD_DOWN,
+				.node = daemon->host.node,
+				.cites = node->hello,
+				.reason = "its daemon was stopped" });
+	if (send_records(daemon, e) == -1)
+		daemon->options->log(e->text);
+	/* A run may have been claimed for it just before. */
+	if ((node = node_find(&daemon->spool.state, daemon->host.node)) != NULL) {
+		act_on_host(&daemon->spool);
+		tenancies_tend(&daemon->tenancies, &daemon->host, &daemon->spool, node);
+		act_on_spool(&daemon->spool);
+	}
+}
+
 /* Sets *due to when the next round must be, even if nothing happens before. */
 static enum course
 play_round(struct daemon *daemon, usec_t *due, struct error *e)
@@ -187,8 +210,10 @@ play_round(struct daemon *daemon, usec_t *due, struct error *e)
 	usec_t tend_due, health_due, cray_due;
 	int first, second;
 
-	if (node == NULL || (!node->configured && !node->first_share && !daemon->tenancies.count))
+	if (node == NULL || (!node->configured && !node->first_share && !daemon->tenancies.count)) {
+		sign_off(daemon, e);
 		return leave(daemon, "the node is no longer in cluster.yaml", "");
+	}
 	if (daemon->report.greeted && !host_is_node(&daemon->host, state, node))
 		return leave(daemon, "a daemon on another host has taken over", "");
 	act_on_host(spool);
@@ -236,30 +261,6 @@ await_events(struct daemon *daemon, usec_t due)
 	return course;
 }
 
-/* So that no job is placed here meanwhile. Those that run are not touched. */
-static enum course
-sign_off(struct daemon *daemon, struct error *e)
-{
-	const struct node *node = node_find(&daemon->spool.state, daemon->host.node);
-
-	if (node != NULL && node->up && host_is_node(&daemon->host, &daemon->spool.state, node) &&
-		host_current(&daemon->host))
-		report_add(&daemon->report,
-			(struct record){ .type = RECORD_DOWN,
-				.node = daemon->host.node,
-				.cites = node->hello,
-				.reason = "its daemon was stopped" });
-	if (send_records(daemon, e) == -1)
-		daemon->options->log(e->text);
-	/* A run may have been claimed for it just before. */
-	if ((node = node_find(&daemon->spool.state, daemon->host.node)) != NULL) {
-		act_on_host(&daemon->spool);
-		tenancies_tend(&daemon->tenancies, &daemon->host, &daemon->spool, node);
-		act_on_spool(&daemon->spool);
-	}
-	return LEAVE;
-}
-
 static enum course
 serve(struct daemon *daemon, struct error *e)
 {
@@ -276,8 +277,10 @@ serve(struct daemon *daemon, struct error *e)
 		if (clock_steady() >= daemon->upkeep_due)
 			daemon->upkeep_due = spool_upkeep(&daemon->spool);
 		due = MIN(due, daemon->upkeep_due);
-		if (await_events(daemon, MIN(due, daemon->lease.due)) == LEAVE)
-			return sign_off(daemon, e);
+		if (await_events(daemon, MIN(due, daemon->lease.due)) == LEAVE) {
+			sign_off(daemon, e);
+			return LEAVE;
+		}
 		if (spool_sync(&daemon->spool, e) == -1)
 			return FAILED;
 	}

@@ -47,6 +47,22 @@ output_expand(struct pool *pool, const char *pattern, uint32_t job, uint32_t tas
 	return expand(pool, pattern, &(struct output_name){ job, task, .name = name });
 }
 
+char
+output_unknown_letter(const char *pattern)
+{
+	struct output_name any = { .name = "", .node = "" };
+	struct buf unused = { 0 };
+
+	while (pattern != NULL && (pattern = strchr(pattern, '%')) != NULL) {
+		pattern += 1 + strspn(pattern + 1, DIGITS);
+		if (!add_field(&unused, *pattern, 0, &any))
+			break;
+		pattern++;
+	}
+	buf_free(&unused);
+	return pattern != NULL ? *pattern : '\0';
+}
+
 void
 output_literal(struct buf *pattern, const char *text)
 {

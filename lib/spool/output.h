@@ -22,5 +22,7 @@ char *output_file(struct pool *pool, const struct output_name *name, const struc
 	bool error_stream);
 char *output_path(struct pool *pool, const struct state *state, const struct job *job,
 	uint32_t task, const struct body *body, bool error_stream);
+/* The first letter after a % that stands for nothing, or NUL. The pattern may be NULL. */
+char output_unknown_letter(const char *pattern);
 
 #endif
