@@ -108,8 +108,13 @@ check(const char *file, struct error *e)
 	int rc = conf_load(&conf, e) == -1 ? -1 : config_read(&config, &conf, file, e);
 	size_t nodes = config.cluster.node_count;
 
-	if (rc == 0)
-		warn_of(cluster_doubts(&config.cluster, &conf.pool));
+	if (rc == 0) {
+		struct spool spool;
+		bool opened = spool_open(&spool, e) == 0; /* a file can be checked without one */
+
+		warn_of(cluster_doubts(&config.cluster, opened ? &spool.state : NULL, &conf.pool));
+		spool_close(&spool);
+	}
 	if (rc == 0 && isatty(STDERR_FILENO))
 		warnx("%s is valid: %zu node%s", file ?: CLUSTER_FILE, nodes,
 			nodes == 1 ? "" : "s");

@@ -64,6 +64,7 @@ two_fabrics() { nodes 'a[1-3] 8 32gb ib=A' 'b[1-4] 8 32gb ib=B' 'e[1-2] 8 32gb';
 @test "InfiniBand with one setting of the two" {
 	nodes 'e[1-6] 8 32gb' 'a[1-2] 8 32gb ib=A' 'b[1-3] 8 32gb ib=B'
 	never 'fits in no set of ib' 4:ncpus=8 group=ib # PBS would take the Ethernet nodes
+	never 'no node has ib=true; its values are A,B, and --group ib takes any one' 1:ib=true
 	never 'in ib=B, needs 12 chunks of 8 cores, and there is room for 3' 12:ncpus=8 group=ib
 	creel-conf set scheduler.do_not_span_psets false
 	starts 'ib=B,ib=A b1,b2,b3,a1' 4:ncpus=8 group=ib

@@ -30,6 +30,8 @@ scenes() {
 	scenes elastic must-accept may-decline retraction
 }
 
+@test "a job that takes offers leaves a drained node, if it can do without" { scenes elastic drained; }
+
 @test "in random mixtures every decision is accepted, and every job ends" { scenes mixtures sound; }
 @test "a scheduler that has been watching decides as a new one would" { scenes mixtures remembered; }
 @test "how jobs fall into bundles decides nothing" { scenes mixtures bundled; }
@@ -51,11 +53,26 @@ refused() {
 
 @test "a job that a limit would never let run is refused" {
 	two_queues
-	refused "queues.batch.max_time is 2h" -t 3h
+	refused "queues.batch.max_time is 2h; -q debug allows it" -t 3h
 	refused "needs 4 cores, but queues.batch.max_cores_per_user is 3" -N 2 -c 2
 	refused "needs 4 cores" -N 2 --exclusive
 	refused "queues.debug.max_job_cores is 1" -q debug -c 2
 	equal "$(creel-stat -H --all)" ""
+}
+
+@test "a job waits if its queue is gone, until it is moved" {
+	two_queues
+	creel-submit -q debug --hold -- true
+	sed -i s/debug/dbeug/ cluster.yaml
+	contains "$(creel-conf check cluster.yaml 2>&1)" "no queue debug, but it has 1 unfinished job"
+	contains "$(creel-conf load cluster.yaml 2>&1)" "no queue debug, but it has 1 unfinished job"
+	creel-alter --release 1
+	creel-submit --wait -- true
+	equal "$(field 1 state)" queued
+	contains "$(field 1 reason)" "queue debug no longer exists"
+	creel-alter -q dbeug 1
+	creel-wait 1
+	equal "$(field 1 nodes)" n3
 }
 
 @test "a queue keeps to its nodes and limits, and priority orders it" {

@@ -87,9 +87,28 @@ offer_make(struct planner *p, const struct run *run, const char *shares, const c
 	plan_wake(p, deadline);
 }
 
+/* Wants up to so many of the run's drained nodes back. */
+static void
+want_drained(struct planner *p, const struct run *run, uint32_t left, bool *wanted)
+{
+	EACH_SHARE_OF (share, p->state, run) {
+		const struct node *node = state_node(p->state, share->node);
+
+		if (left == 0 || !node->drained || node->alps || share->node == run->head ||
+			share->leaving != 0)
+			continue;
+		if (node->drain_at > p->now) {
+			plan_wake(p, node->drain_at);
+		} else {
+			wanted[share_row(p->state, share)] = true;
+			left--;
+		}
+	}
+}
+
 /* Runs give up the nodes that joined last, and those that are furthest above their least first. */
 static void
-list_surplus(struct planner *p, const struct run *run)
+list_surplus(struct planner *p, const struct run *run, bool *wanted)
 {
 	const struct job *job = state_job(p->state, run->job);
 	const struct change *offer = run_offer(p->state, run);
@@ -98,7 +117,11 @@ list_surplus(struct planner *p, const struct run *run)
 
 	if (surplus > 0 && resting(p, run, CHANGE_SHRINK_OFFER))
 		surplus = 0;
+	want_drained(p, run, surplus, wanted);
 	EACH_SHARE_OF (share, p->state, run) {
+		/* It is not seen, which leaves one fewer to spare among the others. */
+		if (wanted[share_row(p->state, share)])
+			continue;
 		seen += share->leaving == 0 && !share_is_login(p->state, share);
 		if (share->leaving != 0 || !run_going(run))
 			releases_add(&p->releases, share, LEAVING, 0);
@@ -169,7 +192,7 @@ ask_back(struct planner *p, const struct run *run, bool *wanted)
 		if (share->leaving == 0 && wanted[share_row(p->state, share)])
 			buf_join(&nodes, ',', node_name(p->state, share->node));
 	if (nodes.length > 0 && growth != NULL)
-		retract(p, growth, "a waiting job needs nodes");
+		retract(p, growth, "the job is to give up nodes instead");
 	if (nodes.length > 0 && (growth != NULL || run_offer(p->state, run) == NULL))
 		offer_make(p, run, NULL, pool_strdup(&p->pool, nodes.data));
 	if (nodes.length > 0)
@@ -182,22 +205,20 @@ offers_shrink(struct planner *p)
 {
 	bool *wanted, any = false;
 
-	if (p->blocked_count == 0)
+	if (p->blocked_count == 0 && !p->drained)
 		return false;
+	wanted = pool_alloc(&p->pool, state_share_count(p->state) + 1, sizeof *wanted);
 	view_copy(p->spare, p->free);
 	releases_reset(&p->releases, p->spare);
 	EACH_LIVE_RUN (run, p->state)
 		if (!run_going(run) || takes_offers(p, run))
-			list_surplus(p, run);
-	if (p->releases.count == 0)
-		return false;
-	wanted = pool_alloc(&p->pool, state_share_count(p->state) + 1, sizeof *wanted);
-	for (size_t i = 0; i < p->blocked_count; i++)
+			list_surplus(p, run, wanted);
+	for (size_t i = 0; i < p->blocked_count && p->releases.count > 0; i++)
 		for (uint32_t left = p->blocked[i]->ready;
 			left > 0 && make_room(p, p->blocked[i], wanted); left--)
 			any = true;
 	EACH_LIVE_RUN (run, p->state)
-		if (any && takes_offers(p, run))
+		if ((any || p->drained) && takes_offers(p, run))
 			ask_back(p, run, wanted);
 	return any;
 }

@@ -183,7 +183,27 @@ ask_allowed(const struct state *state, struct placer *placer, const struct ask *
 		size_allowed(&queue, amounts, size.min_nodes, why);
 }
 
-/* Judges the ask as if its job, grown by it, were alone on an idle cluster. */
+/* Adds a queue that would take the job, which its own queue's limits refuse. */
+static void
+suggest_queue(const struct state *state, struct placer *placer, struct spec spec, struct buf *why)
+{
+	struct pool pool = { 0 };
+	struct words queues = words_split(&pool, setting_text(state, "queues"), ",");
+
+	for (size_t i = 0; i < queues.count; i++) {
+		struct ask ask = { .shape = shape_of(
+					   placer, spec.request, spec.queue = queues.word[i]) };
+
+		if (place_possible(placer, ask.shape) &&
+			ask_allowed(state, placer, &ask, &spec, NULL)) {
+			buf_printf(why, "; -q %s allows it", spec.queue);
+			break;
+		}
+	}
+	pool_free(&pool);
+}
+
+/* Judges the job, grown by so many nodes if it runs, as if it were alone on an idle cluster. */
 static int
 admit(const struct state *state, const struct spec *spec, const struct run *run, uint32_t more,
 	struct error *e)
@@ -194,8 +214,11 @@ admit(const struct state *state, const struct spec *spec, const struct run *run,
 	struct buf why = { 0 };
 	int status = place_admit(placer, &ask, e);
 
-	if (status == 0 && !ask_allowed(state, placer, &ask, spec, &why))
+	if (status == 0 && !ask_allowed(state, placer, &ask, spec, &why)) {
+		if (run == NULL)
+			suggest_queue(state, placer, *spec, &why);
 		status = error_set(e, "it %s", buf_text(&why));
+	}
 	buf_free(&why);
 	placer_free(placer);
 	return status;

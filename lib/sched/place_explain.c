@@ -4,6 +4,8 @@
 #include "base/units.h"
 #include "sched/placer.h"
 
+enum { VALUES_SAID = 8 };
+
 /* Some nodes that a trial has failed on. */
 struct failure {
 	struct trial *trial;
@@ -68,6 +70,29 @@ say_chunk(const struct failure *failure, const struct kind *kind)
 	buf_free(&conditions);
 }
 
+/* After a label was asked for with a value that no node has. */
+static void
+say_values(const struct failure *failure, const struct need *need)
+{
+	const struct trial *trial = failure->trial;
+	const struct pset_pool *pool = pset_pool(trial->placer, trial->shape->queue, need->name);
+	struct buf values = { 0 };
+	bool known = false;
+
+	for (uint32_t i = 0, said = 0; i < pool->count; i++) {
+		known |= same(pool->sets[i]->value, need->value);
+		if (!pool->sets[i]->unlabelled && said++ <= VALUES_SAID)
+			buf_join(&values, ',', said <= VALUES_SAID ? pool->sets[i]->value : "...");
+	}
+	if (!known && values.length > 0) {
+		buf_printf(failure->why, "; its values are %s", values.data);
+		if (same(need->value, "true"))
+			buf_printf(
+				failure->why, ", and --group %s takes any one of them", need->name);
+	}
+	buf_free(&values);
+}
+
 /* Whether any node would do for some chunks is a matter of its labels, or of one amount. */
 static bool
 say_no_node(const struct failure *failure, const struct kind *kind)
@@ -88,9 +113,12 @@ say_no_node(const struct failure *failure, const struct kind *kind)
 			most.of[a] = MAX(most.of[a], room.of[a]);
 	}
 	if (matching == 0 && allowed != NULL && failure->count > 0) {
+		const struct term *term = &trial->shape->request.terms[kind->term];
+
 		buf_puts(failure->why, "no node has ");
-		term_conditions(failure->why, trial->placer->state,
-			&trial->shape->request.terms[kind->term]);
+		term_conditions(failure->why, trial->placer->state, term);
+		if (term->need_count == 1 && term->host == NULL)
+			say_values(failure, term->needs);
 		return true;
 	}
 	for (int a = 0; a < AMOUNTS && matching > 0; a++) {

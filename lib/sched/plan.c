@@ -76,7 +76,7 @@ survey_nodes(struct planner *p)
 
 	view_now(p->free, p->now);
 	p->needed = pool_alloc(&p->pool, count, sizeof *p->needed);
-	p->draining = false;
+	p->drained = p->draining = false;
 	p->logins =
 		p->rules.alps ? logins_survey(p->state, p->now, &p->pool) : (struct logins){ 0 };
 	for (uint32_t i = 0; i < count; i++) {
@@ -84,6 +84,7 @@ survey_nodes(struct planner *p)
 
 		if (!node_open(node, p->now))
 			p->needed[i] = OUT_OF_USE;
+		p->drained |= node->drained;
 		p->draining |= node->drained && node->drain_at > p->now;
 	}
 }

@@ -196,6 +196,7 @@ struct planner {
 	struct pool pool;
 	uint64_t pass;
 	usec_t now;
+	bool drained;  /* some node is, or will be */
 	bool draining; /* some node has a drain ahead */
 	bool elastic;  /* some running job takes offers */
 	struct view *free, *unreserved, *spare;
@@ -336,7 +337,8 @@ void nodes_fence(const struct planner *p, struct view *view, unsigned bits, bool
 /* How many of its nodes the run may be asked to give up. */
 uint32_t run_surplus(const struct planner *p, const struct run *run);
 void offers_expire(struct planner *p);
-/* Returns whether any waiting job is to get nodes that are now another's. */
+/* Also asks for drained nodes. Returns whether any waiting job is to get nodes that are now
+ * another's. */
 bool offers_shrink(struct planner *p);
 void offers_grow(struct planner *p);
 

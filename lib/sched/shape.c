@@ -4,6 +4,7 @@
 #include "base/hostlist.h"
 #include "base/units.h"
 #include "model/job.h"
+#include "model/settings.h"
 #include "sched/placer.h"
 #include "sched/topology.h"
 
@@ -281,6 +282,9 @@ shape_fill(struct placer *placer, struct shape *shape, const char *queue, struct
 	/* ALPS reserves whole nodes. */
 	shape->request.exclusive |= placer->site.alps;
 	shape->grouping = grouping_of(placer, queue, request->group);
+	if (!list_has(setting_text(placer->state, "queues"), queue))
+		return error_set(
+			e, "queue %s no longer exists; move the job with creel-alter -q", queue);
 	if (whole->count == 0)
 		return error_set(e, "queue %s has no nodes%s", queue,
 			placer->site.alps ? " from ALPS; see creel-check" : "");

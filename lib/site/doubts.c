@@ -3,6 +3,8 @@
 #include "describe/spmd.h"
 #include "model/alps.h"
 #include "model/apply.h"
+#include "model/index.h"
+#include "model/job.h"
 #include "model/settings.h"
 #include "sched/pset.h"
 
@@ -60,8 +62,25 @@ doubt_node(struct doubts *doubts, const char *name)
 			stem, name, digits, name + stem, second + stem);
 }
 
-struct words
-settings_doubts(const struct state *state, struct pool *pool)
+static void
+doubt_stranded(struct doubts *doubts, const struct state *spool)
+{
+	for (uint32_t queue = 0; queue < state_queue_count(spool); queue++) {
+		uint32_t jobs = 0;
+
+		for (uint32_t i = 0; i < state_cohort_count(spool); i++)
+			if (state_cohort(spool, i)->queue == queue)
+				jobs += cohort_size(state_cohort(spool, i), KINDS_OF(STATES_LIVE));
+		if (jobs > 0 &&
+			!list_has(setting_text(doubts->state, "queues"), queue_name(spool, queue)))
+			DOUBT(doubts,
+				"there is no queue %s, but it has %u unfinished job%s: none will start until moved with creel-alter -q",
+				queue_name(spool, queue), jobs, jobs == 1 ? "" : "s");
+	}
+}
+
+static struct words
+doubt_all(const struct state *state, const struct state *spool, struct pool *pool)
 {
 	struct placer *placer = placer_new(state);
 	struct doubts doubts = { state, pool, .labels = site_labels(placer) };
@@ -73,12 +92,20 @@ settings_doubts(const struct state *state, struct pool *pool)
 	doubt_group_key(&doubts, "scheduler");
 	for (size_t i = 0; i < queues.count; i++)
 		doubt_queue(&doubts, queues.word[i]);
+	if (spool != NULL)
+		doubt_stranded(&doubts, spool);
 	placer_free(placer);
 	return doubts.said;
 }
 
 struct words
-cluster_doubts(const struct cluster *cluster, struct pool *pool)
+settings_doubts(const struct state *state, struct pool *pool)
+{
+	return doubt_all(state, state, pool);
+}
+
+struct words
+cluster_doubts(const struct cluster *cluster, const struct state *spool, struct pool *pool)
 {
 	struct words doubts;
 	struct state state;
@@ -88,7 +115,7 @@ cluster_doubts(const struct cluster *cluster, struct pool *pool)
 	for (size_t i = 0; i < cluster->count; i++)
 		apply(&state, &cluster->records[i]);
 	apply(&state, &(struct record){ .type = RECORD_CONFIG, .value = CLUSTER_FILE });
-	doubts = settings_doubts(&state, pool);
+	doubts = doubt_all(&state, spool, pool);
 	state_free(&state);
 	return doubts;
 }

@@ -7,7 +7,8 @@
 
 /* A sentence for each. */
 struct words settings_doubts(const struct state *state, struct pool *pool);
-/* The same for a file that has not been loaded. */
-struct words cluster_doubts(const struct cluster *cluster, struct pool *pool);
+/* The same for a file that has not been loaded, into a spool with that state if there is one. */
+struct words cluster_doubts(
+	const struct cluster *cluster, const struct state *spool, struct pool *pool);
 
 #endif

@@ -99,6 +99,38 @@ must_accept(struct stage *s)
 }
 
 static void
+drain(struct stage *s, const char *node, usec_t when)
+{
+	stage_apply(s, (struct record){ .type = RECORD_DRAIN, .node = node, .when = when });
+}
+
+static void
+drained(struct stage *s)
+{
+	uint32_t pool;
+
+	stage_begin(s, 4, 1);
+	pool = submit_spec(s, 1,
+		(struct spec){ .request = "nodes=2 max_nodes=4 select=1:ncpus=1",
+			.offers = OFFERS_ACCEPT },
+		100 * DAY);
+	settle(s);
+	drain(s, "n0", 0);
+	drain(s, "n1", 0);
+	drain(s, "n2", s->now + HOUR);
+	play(s, TIMEOUT);
+	CHECK(same(state_text(&s->state, run_of(s, pool)->nodes), "n0,n2,n3"));
+	play(s, HOUR);
+	CHECK(same(state_text(&s->state, run_of(s, pool)->nodes), "n0,n3"));
+	drain(s, "n3", 0);
+	play(s, HOUR);
+	CHECK(size_of(s, pool) == 2);
+	stage_apply(s, (struct record){ .type = RECORD_RESUME, .node = "n1" });
+	play(s, MINUTE);
+	CHECK(same(state_text(&s->state, run_of(s, pool)->nodes), "n0,n1"));
+}
+
+static void
 may_decline(struct stage *s)
 {
 	uint32_t pool, rigid;
@@ -151,7 +183,7 @@ main(int argc, char *argv[])
 {
 	static const struct scene scenes[] = { { "growth", growth }, { "moldable", moldable },
 		{ "must-accept", must_accept }, { "may-decline", may_decline },
-		{ "retraction", retraction } };
+		{ "retraction", retraction }, { "drained", drained } };
 
 	return play_scene(scenes, COUNT(scenes), argv[argc > 0]);
 }
