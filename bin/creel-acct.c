@@ -8,16 +8,16 @@ static const char help[] =
 	"usage: creel-acct [OPTION...]\n"
 	"Reports what has been used, by whom and when.\n"
 	"\n"
-	"      --by GROUP,...      a row for each user (the default) and/or queue, and for\n"
+	"      --by GROUP,...      a row for each user (the default), queue or account, and\n"
 	"                          each day, week, month or year; or 'all' for one row\n"
-	"      --since TIME        from this date or time, or this long ago: 2027-01-01, 7d\n"
+	"      --since TIME        from then, or this long ago: today, 2027-01, 7d\n"
 	"      --until TIME        up to then\n"
 	"  -u, --user USER         of this user\n"
 	"  -q, --queue QUEUE       in this queue\n"
 	"      --swf               print the finished jobs as a trace for creel-sim\n"
 	"      --svg               draw nodes against time\n" TABLE_HELP "\n"
-	"Fields: user queue period jobs failed core_hours gpu_hours cpu_hours efficiency\n"
-	"mean_wait max_wait share\n";
+	"Fields: user queue account period jobs failed core_hours gpu_hours cpu_hours\n"
+	"efficiency mean_wait max_wait share\n";
 
 static const struct option options[] = {
 	{ "by", required_argument, NULL, OPTION_BY },

@@ -13,8 +13,8 @@ static const char *const fields[] = { "area", "result", "finding", "remedy" };
 static void
 write_field(struct table *table, int field, void *row)
 {
-	static const char *const results[] = { "ok", "repaired", "warning", "fault" };
-	static const enum colour colours[] = { GREEN, GREEN, YELLOW, RED };
+	static const char *const results[] = { "ok", "skipped", "repaired", "warning", "fault" };
+	static const enum colour colours[] = { GREEN, DIM, GREEN, YELLOW, RED };
 	const struct finding *finding = row;
 
 	if (field == RESULT)

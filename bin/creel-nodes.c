@@ -1,7 +1,15 @@
 #include "client/metrics.h"
 #include "jobs.h"
 
-enum { OPTION_DRAIN = OPTION_FIRST, OPTION_RESUME, OPTION_PROMETHEUS, OPTION_REASON, OPTION_AT };
+enum {
+	OPTION_DRAIN = OPTION_FIRST,
+	OPTION_RESUME,
+	OPTION_LOSE,
+	OPTION_PROMETHEUS,
+	OPTION_REASON,
+	OPTION_AT,
+	OPTION_WAIT
+};
 
 static const char help[] =
 	"usage: creel-nodes [OPTION...] [NODE...]\n"
@@ -10,7 +18,9 @@ static const char help[] =
 	"      --drain             start no more jobs on them\n"
 	"      --reason TEXT       with --drain: say why\n"
 	"      --at TIME           with --drain: start only jobs that end before then\n"
+	"      --wait              with --drain: return once their jobs have ended\n"
 	"      --resume            undo a drain\n"
+	"      --lose              give up the jobs of nodes that are down for good\n"
 	"      --prometheus        print gauges for nodes and queues\n" TABLE_HELP "\n"
 	"Fields: name state use cores free sockets mem free_mem gpus free_gpus labels\n"
 	"jobs reason\n";
@@ -18,6 +28,8 @@ static const char help[] =
 static const struct option options[] = {
 	{ "drain", no_argument, NULL, OPTION_DRAIN },
 	{ "resume", no_argument, NULL, OPTION_RESUME },
+	{ "lose", no_argument, NULL, OPTION_LOSE },
+	{ "wait", no_argument, NULL, OPTION_WAIT },
 	{ "prometheus", no_argument, NULL, OPTION_PROMETHEUS },
 	{ "reason", required_argument, NULL, OPTION_REASON },
 	{ "at", required_argument, NULL, OPTION_AT },
@@ -25,55 +37,80 @@ static const struct option options[] = {
 	COMMON_OPTIONS,
 };
 
-/* Returns the option that says what to do, or 0 for a listing. */
-static int
-parse(int argc, char *argv[], struct table_options *layout, struct record *record)
-{
-	struct error e;
-	int option, action = 0;
+struct wish {
+	int action;           /* its option, or 0 for a listing */
+	struct record record; /* for each node, unless its type is 0 */
+	bool wait;
+	struct table_options layout;
+};
 
-	while ((option = getopt_long(argc, argv, TABLE_LETTERS, options, NULL)) != -1) {
+static struct wish
+parse(int argc, char *argv[])
+{
+	static const enum record_type types[] = { RECORD_DRAIN, RECORD_RESUME, RECORD_LOSE };
+	struct wish wish = { 0 };
+	struct error e;
+
+	for (int option; (option = getopt_long(argc, argv, TABLE_LETTERS, options, NULL)) != -1;) {
 		if (option >= OPTION_DRAIN && option <= OPTION_PROMETHEUS)
-			action = action == 0 ? option : -1;
+			wish.action = wish.action == 0 ? option : -1;
 		else if (option == OPTION_REASON)
-			record->reason = optarg;
+			wish.record.reason = optarg;
 		else if (option == OPTION_AT)
-			well_used(time_parse(optarg, clock_now(), &record->when, &e), &e);
-		else if (!table_option(layout, option, optarg))
+			well_used(time_parse(optarg, clock_now(), &wish.record.when, &e), &e);
+		else if (option == OPTION_WAIT)
+			wish.wait = true;
+		else if (!table_option(&wish.layout, option, optarg))
 			common_option(option, help);
 	}
-	if (action == -1)
-		misused("give only one of --drain, --resume and --prometheus");
-	if (action != OPTION_DRAIN && (record->reason != NULL || record->when != 0))
-		misused("--reason and --at go with --drain");
-	if ((action == OPTION_DRAIN || action == OPTION_RESUME) && optind == argc)
+	if (wish.action == -1)
+		misused("give only one of --drain, --resume, --lose and --prometheus");
+	if (wish.action != OPTION_DRAIN &&
+		(wish.record.reason != NULL || wish.record.when != 0 || wish.wait))
+		misused("--reason, --at and --wait go with --drain");
+	if (wish.action >= OPTION_DRAIN && wish.action <= OPTION_LOSE)
+		wish.record.type = types[wish.action - OPTION_DRAIN];
+	if (wish.record.type != 0 && optind == argc)
 		misused("say which nodes");
-	record->type = action == OPTION_DRAIN ? RECORD_DRAIN : RECORD_RESUME;
-	return action;
+	return wish;
+}
+
+static void
+act(struct spool *spool, const struct wish *wish, const struct nodes *nodes)
+{
+	struct error e;
+
+	if (nodes_act(spool, &wish->record, nodes, &e) == -1 ||
+		(wish->wait && nodes_await_drained(spool, nodes, &e) == -1))
+		fail(&e);
+	for (size_t i = 0; wish->action == OPTION_RESUME && i < nodes->count; i++) {
+		const struct node *node = state_node(&spool->state, nodes->index[i]);
+
+		if (!node->up && !node->alps)
+			warnx("%s is resumed, but takes no work until its daemon is started",
+				node_name(&spool->state, nodes->index[i]));
+	}
 }
 
 int
 main(int argc, char *argv[])
 {
-	struct table_options layout = { 0 };
-	struct record record = { 0 };
+	struct wish wish = parse(argc, argv);
 	struct nodes nodes = { 0 };
 	struct buf metrics = { 0 };
 	struct spool spool;
 	struct error e;
-	int action = parse(argc, argv, &layout, &record);
 
-	(action == OPTION_DRAIN || action == OPTION_RESUME ? open_spool_to_write : open_spool)(
-		&spool);
+	(wish.record.type != 0 ? open_spool_to_write : open_spool)(&spool);
 	if (nodes_find(&spool.state, argv + optind, &nodes, &e) == -1)
 		fail(&e);
-	if (action == 0) {
-		well_used(nodes_list(stdout, &spool.state, &nodes, &layout, &e), &e);
-	} else if (action == OPTION_PROMETHEUS) {
+	if (wish.action == 0) {
+		well_used(nodes_list(stdout, &spool.state, &nodes, &wish.layout, &e), &e);
+	} else if (wish.action == OPTION_PROMETHEUS) {
 		metrics_format(&metrics, &spool.state, &nodes, clock_now());
 		fputs(buf_text(&metrics), stdout);
-	} else if (nodes_act(&spool, &record, &nodes, &e) == -1) {
-		fail(&e);
+	} else {
+		act(&spool, &wish, &nodes);
 	}
 	buf_free(&metrics);
 	free(nodes.index);

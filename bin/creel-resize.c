@@ -90,7 +90,11 @@ parse(int argc, char *argv[])
 			common_option(option, help);
 	}
 	if (optind < argc)
-		misused("unexpected '%s': a job is named with --job", argv[optind]);
+		misused("unexpected '%s': %s", argv[optind],
+			wish.change == OPTION_RELEASE ? "put commas between nodes"
+				: wish.change == 0
+				? "say --grow N or --shrink N, and name a job with --job"
+				: "a job is named with --job");
 	if (wish.change == 0)
 		misused("give one of --grow, --shrink, --release and --release-cores");
 	if (wish.node != NULL && wish.change != OPTION_RELEASE_CORES)

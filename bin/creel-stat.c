@@ -15,7 +15,7 @@ static const char help[] =
 	"      --watch             keep the list current\n" TABLE_HELP "\n"
 	"Fields: id name user queue state exit tasks array priority after limit nodes\n"
 	"cores mem gpus pset request offer reason expected submitted started ended\n"
-	"elapsed cpu_time peak_mem\n";
+	"elapsed cpu_time peak_mem command\n";
 
 static const struct option options[] = {
 	{ "tasks", no_argument, NULL, OPTION_TASKS },
@@ -26,7 +26,7 @@ static const struct option options[] = {
 };
 
 static int
-list(const struct state *state, const struct ids *ids, const struct table_options *layout)
+list(const struct spool *spool, const struct ids *ids, const struct table_options *layout)
 {
 	struct listing listing;
 	struct error e;
@@ -34,7 +34,7 @@ list(const struct state *state, const struct ids *ids, const struct table_option
 
 	well_used(listing_open(&listing, stdout, layout, ids->count, &e), &e);
 	for (size_t i = 0; i < ids->count; i++) {
-		if (listing_add(&listing, state, ids->id[i], &e) == -1) {
+		if (listing_add(&listing, spool, ids->id[i], &e) == -1) {
 			warnx("%s", e.text);
 			status = EXIT_FAILED;
 		}
@@ -77,7 +77,7 @@ watch(struct spool *spool, const struct selection *selection, const struct table
 
 		if (screen.present)
 			begin_frame(&screen, &spool->state, &ids);
-		status = list(&spool->state, &ids, layout);
+		status = list(spool, &ids, layout);
 		finish(status);
 		free(ids.id);
 		if (status != EXIT_DONE || (selection->named && named.ended == named.tasks))
@@ -118,7 +118,7 @@ main(int argc, char *argv[])
 		status = watch(&spool, &selection, &layout);
 	} else {
 		ids = selected(&selection, &spool);
-		status = list(&spool.state, &ids, &layout);
+		status = list(&spool, &ids, &layout);
 	}
 	free(ids.id);
 	selection_free(&selection);

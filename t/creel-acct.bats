@@ -15,6 +15,9 @@ some_jobs() {
 	equal "$(creel-acct -H --by queue -o queue,jobs | xargs)" "batch 1 debug 3"
 	equal "$(creel-acct -H -q debug -o jobs)" 3
 	equal "$(creel-acct -H --by day -o period | tail -1)" "$(date -d "$(field 2 ended)" +%F)"
+	equal "$(creel-acct -H --since yesterday -o jobs) $(creel-acct -H --since 2020-01 -o jobs)" "4 4"
+	creel-wait "$(qsub -A physics -- true)"
+	equal "$(creel-acct -H -q batch --by account -o account,jobs)" $'\t1\nphysics\t1'
 	equal "$(creel-acct -H --until 1h)$(creel-acct -H --user 54321)" ""
 	creel-acct --json -q batch | jq -e '.[0] | .core_hours * 3600 >= 4 * 0.3 and .share == 1'
 }
@@ -65,4 +68,5 @@ some_jobs() {
 	contains "$output" month
 	run -2 creel-acct --swf --json
 	run -2 creel-acct --since yesterdy
+	contains "$output" 7d
 }

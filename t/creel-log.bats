@@ -56,9 +56,14 @@ load helpers
 	cluster --nodes 1 --cores 2
 	printf 'echo a\necho b\n' | creel-submit --wait --each-line
 	equal "$(creel-log --output 1.2)" b
+	equal "$(echo 1.1-2 | creel-log --output -)" $'==> 1.1 <==\na\n\n==> 1.2 <==\nb'
+	equal "$(field 1.2 command)" "echo b"
+	run -1 creel-stat -H -o id '1[2-9]'
+	equal "${#lines[@]}" 2
 	run -1 creel-log --output 1
 	contains "$output" "such as 1.1"
 	creel-submit --wait -o /dev/null -- true
 	run -1 creel-log --output 2
 	contains "$output" "goes to /dev/null"
+	equal "$(field 2 command)" true
 }

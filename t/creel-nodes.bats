@@ -8,6 +8,8 @@ site() {
 	EOF
 }
 
+node_is() { [ "$(creel-nodes -H -o state "$1")" = "$2" ]; }
+
 @test "nodes show what they have, what is free and who is on them" {
 	site
 	cluster --config site.yaml
@@ -36,6 +38,40 @@ site() {
 	creel-nodes --resume n2
 	creel-wait 2
 	equal "$(field 2 nodes)" n2
+}
+
+@test "a drain can be waited for, and --node shows the tasks that are left" {
+	cluster --nodes 2 --cores 1
+	gated a --array 1-2
+	eventually node_is n1 busy && eventually node_is n2 busy
+	equal "$(creel-stat -H -o id --node n1,n2)" $'1.1\n1.2'
+	equal "$(creel-stat -H -o nodes --node n2 1)" n2
+	run -1 creel-stat --node n9
+	creel-nodes --drain --wait n2 3>&- &
+	eventually node_is n2 draining
+	kill -0 $!
+	creel-cancel --node n2
+	wait $!
+	equal "$(creel-stat -H -o nodes --tasks)" n1
+}
+
+@test "a dead node's jobs can be given up at once, and their logs say so" {
+	cluster --nodes 1
+	gated a
+	eventually test -e a.up
+	run -1 creel-nodes --lose n1
+	contains "$output" "not down"
+	kill -KILL "$(creel-local status -H -o name,pid | awk '$1 == "n1" { print $2 }')"
+	creel-conf set scheduler.node_timeout 0.2s
+	eventually node_is n1 down
+	contains "$(field 1 reason)" "n1 is down"
+	creel-nodes --lose n1
+	in_state 1 lost
+	equal "$(creel-log -H -o event 1 | tail -2 | xargs)" "down lose"
+	creel-nodes --drain --reason fan n1
+	equal "$(creel-nodes -H -o state,reason)" $'drained\tfan; no heartbeat from its daemon'
+	run -0 creel-nodes --resume n1
+	contains "$output" "until its daemon is started"
 }
 
 @test "a drain for later is announced" {

@@ -85,7 +85,7 @@ unscheduled() {
 @test "a timeout, Ctrl-C, a withdrawal or the job's end stops the wait, and leaves no request" {
 	unscheduled 1
 	run -3 creel-resize --job 1 --grow 1 --timeout 20ms
-	contains "$output" withdrawn
+	contains "$output" "not granted within"
 	asks ''
 	# shellcheck disable=SC2016 # for eval
 	for stop in 'kill -INT $!' 'kill -TERM $!' 'creel-cancel --request 1' 'creel-cancel 1'; do

@@ -120,8 +120,10 @@ load terminal
 	creel-init
 	creel-submit --name a -- true
 	creel-cancel 1 --reason 'the input was replaced while this job waited'
-	run on_terminal 'stty cols 64; NO_COLOR=1 creel-stat 1'
+	run on_terminal 'stty cols 72; NO_COLOR=1 creel-stat 1'
 	equal "$(xargs <<<"${lines[0]}")" "ID NAME USER QUEUE STATE EXIT REASON"
+	run on_terminal 'stty cols 50; NO_COLOR=1 creel-stat -H 1'
+	equal "${lines[1]}" "    the input was replaced while this job waited"
 	run on_terminal 'stty cols 32; NO_COLOR=1 creel-stat -H -o id,nodes,reason 1'
 	equal "$output" $'1  -  the input was replaced\n      while this job waited'
 	run on_terminal 'stty cols 24; NO_COLOR=1 creel-stat --watch -H -o id,reason 1'

@@ -6,7 +6,7 @@
 #include "base/table.h"
 #include "base/units.h"
 
-enum { FLUSH_SIZE = 32 * 1024, BAR_MARKS = 16, GAP = 2, FOLD_WIDTH_MIN = 8 };
+enum { FLUSH_SIZE = 32 * 1024, BAR_MARKS = 16, GAP = 2, FOLD_WIDTH_MIN = 8, PROSE_WIDTH_MIN = 20 };
 
 struct cell {
 	const char *text;
@@ -158,18 +158,38 @@ table_row(struct table *table, field_writer *writer, void *row)
 		write_out(table);
 }
 
-/* Narrows the widest columns of text until the table fits, if that can be done. */
-static void
-fit_to_screen(struct table *table)
+/* Returns their width. A last column that would be left too narrow to read goes beneath the row. */
+static size_t
+columns_choose(struct table *table)
 {
-	size_t width = 0;
+	struct column *last = table->columns;
+	size_t width = 0, least = 0;
 
 	for (size_t i = 0; i < table->column_count; i++) {
 		struct column *column = &table->columns[i];
 
-		column->shown = !table->thins || table->row_count == 0 || column->used;
-		width += column->shown ? column->width + GAP : 0;
+		if (!(column->shown = !table->thins || table->row_count == 0 || column->used))
+			continue;
+		last = column;
+		width += column->width + GAP;
+		least +=
+			(column->rigid ? column->width : MIN(column->width, PROSE_WIDTH_MIN)) + GAP;
 	}
+	table->beneath = NULL;
+	if (!table->thins || last->rigid || least <= table->terminal.columns + GAP ||
+		table->terminal.columns < 2 * PROSE_WIDTH_MIN)
+		return width;
+	table->beneath = last;
+	last->shown = false;
+	return width - last->width - GAP;
+}
+
+/* Narrows the widest columns of text until the table fits, if that can be done. */
+static void
+fit_to_screen(struct table *table)
+{
+	size_t width = columns_choose(table);
+
 	for (; !table->endless && width > table->terminal.columns + GAP; width--) {
 		struct column *widest = NULL;
 
@@ -209,22 +229,27 @@ fitting(const char *text, size_t width)
 	}
 }
 
-/* Takes a line off the front of a cell that is too wide: at a blank or comma, where there is one.
- */
+/* Takes a line off the front of a cell: up to a blank or comma, if not all of it fits. */
 static struct cell
 line_take(struct table *table, struct cell *cell, size_t width)
 {
-	size_t length = fitting(cell->text, width - table->steady), end = length;
 	struct cell line = *cell;
+	size_t length, end;
 
-	while (!table->steady && end > 0 && cell->text[end] != ' ' && cell->text[end - 1] != ',')
+	*cell = (struct cell){ "", 0, line.colour };
+	if (line.width <= width)
+		return line;
+	end = length = fitting(line.text, width - table->steady);
+	while (!table->steady && end > 0 && line.text[end] != ' ' && line.text[end - 1] != ',')
 		end--;
 	length = end > 0 ? end : length;
+	if (!table->steady) {
+		cell->text = line.text + length + (line.text[length] == ' ');
+		cell->width = terminal_width(cell->text);
+	}
 	line.text = pool_printf(
-		&table->pool, "%.*s%s", (int)length, cell->text, table->steady ? ">" : "");
+		&table->pool, "%.*s%s", (int)length, line.text, table->steady ? ">" : "");
 	line.width = terminal_width(line.text);
-	cell->text = table->steady ? "" : cell->text + length + (cell->text[length] == ' ');
-	cell->width -= table->steady ? cell->width : line.width + (cell->text[-1] == ' ');
 	return line;
 }
 
@@ -237,15 +262,12 @@ align_line(struct table *table, struct cell *cells)
 
 	for (size_t i = 0; i < table->column_count; i++) {
 		const struct column *column = &table->columns[i];
-		struct cell line = cells[i];
+		struct cell line;
 		int padding;
 
 		if (!column->shown)
 			continue;
-		if (line.width > column->width)
-			line = line_take(table, &cells[i], column->width);
-		else
-			cells[i] = (struct cell){ .text = "" };
+		line = line_take(table, &cells[i], column->width);
 		more |= *cells[i].text != '\0';
 		padding = column->width - line.width;
 		blanks += column->numeric ? padding : 0;
@@ -260,13 +282,29 @@ align_line(struct table *table, struct cell *cells)
 	return more;
 }
 
+static void
+align_row(struct table *table, struct cell *cells)
+{
+	struct cell *rest = table->beneath != NULL ? &cells[table->beneath - table->columns] : NULL;
+	size_t room = table->terminal.columns - 2 * GAP;
+
+	while (align_line(table, cells))
+		continue;
+	while (rest != NULL && *rest->text != '\0' && !same(rest->text, "-")) {
+		struct cell line = line_take(table, rest, room);
+
+		buf_printf(&table->out, "%*s", 2 * GAP, "");
+		terminal_paint(&table->out, &table->terminal, line.colour, line.text);
+		buf_putc(&table->out, '\n');
+	}
+}
+
 void
 table_flush(struct table *table)
 {
 	fit_to_screen(table);
 	for (size_t i = 0; i < table->cell_count; i += table->column_count)
-		while (align_line(table, &table->cells[i]))
-			continue;
+		align_row(table, &table->cells[i]);
 	write_out(table);
 	free(table->cells);
 	table->cells = NULL;

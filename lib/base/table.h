@@ -47,7 +47,7 @@ struct table {
 		int field;
 		size_t width;
 		bool numeric, rigid, used, shown;
-	} columns[TABLE_COLUMNS_MAX];
+	} columns[TABLE_COLUMNS_MAX], *beneath;
 	size_t column_count, row_count;
 	struct buf out;
 	struct cell *cells; /* held until every width is known */

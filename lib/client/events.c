@@ -80,7 +80,11 @@ observe(void *context, const struct state *state, const struct record *record,
 	const struct verdict *verdict)
 {
 	struct event event = { context, record, verdict, subject_of(state, record, verdict) };
+	const struct job *only = job_find(state, event.events->only.job);
 
+	/* A record about a node is in the logs of the jobs that it struck. */
+	if (event.subject.job == 0 && only != NULL && job_mentioned_by(state, only, record->number))
+		event.subject.job = only->id;
 	if (wanted(event.events->only, &event))
 		table_row(&event.events->table, write_field, &event);
 }

@@ -118,19 +118,32 @@ plan_if_worthwhile(struct explainer *explainer, const struct state *state)
 	explainer->planned = true;
 }
 
+static const struct node *
+node_down_in(const struct state *state, const struct run *run)
+{
+	EACH_SHARE_OF (share, state, run)
+		if (!state_node(state, share->node)->up && !state_node(state, share->node)->alps)
+			return state_node(state, share->node);
+	return NULL;
+}
+
 usec_t
 target_explain(struct explainer *explainer, const struct state *state, const struct target *target,
 	struct buf *why)
 {
 	enum job_state now = target_state(state, target);
 	const struct run *run = target->run;
+	const struct node *down = run != NULL ? node_down_in(state, run) : NULL;
 	const struct change *change;
 
 	if (target->array ? target->job->waiting > 0 : now == JOB_QUEUED || now == JOB_HELD) {
 		plan_if_worthwhile(explainer, state);
 		return plan_explain(&explainer->plan, target->job, why);
 	}
-	if (now == JOB_RUNNING && run != NULL && run->stop == JOB_CANCELLED)
+	if (down != NULL)
+		buf_printf(why, "%s is down, and is given up unless it is back within lost_timeout",
+			state_text(state, down->name));
+	else if (now == JOB_RUNNING && run != NULL && run->stop == JOB_CANCELLED)
 		buf_puts(why, "being cancelled");
 	else if (run != NULL && (change = run_request(state, run)) != NULL)
 		buf_printf(why, "waiting to grow by %u", change->count);

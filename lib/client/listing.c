@@ -1,4 +1,5 @@
 #include "client/listing.h"
+#include "spool/body.h"
 
 #define DEFAULT_FIELDS "id,name,user,queue,state,exit,tasks,elapsed,nodes,reason"
 
@@ -6,13 +7,13 @@
 enum {
 	ID, NAME, USER, QUEUE, STATE, EXIT, TASKS, ARRAY, PRIORITY, AFTER, LIMIT,
 	NODES, CORES, MEM, GPUS, PSET, REQUEST, OFFER, REASON, EXPECTED,
-	SUBMITTED, STARTED, ENDED, ELAPSED, CPU_TIME, PEAK_MEM, FIELDS
+	SUBMITTED, STARTED, ENDED, ELAPSED, CPU_TIME, PEAK_MEM, COMMAND, FIELDS
 };
 
 static const char *const field_names[FIELDS] = {
 	"id", "name", "user", "queue", "state", "exit", "tasks", "array", "priority", "after", "limit",
 	"nodes", "cores", "mem", "gpus", "pset", "request", "offer", "reason", "expected",
-	"submitted", "started", "ended", "elapsed", "cpu_time", "peak_mem"
+	"submitted", "started", "ended", "elapsed", "cpu_time", "peak_mem", "command"
 };
 /* clang-format on */
 
@@ -139,6 +140,32 @@ write_history(struct table *table, int field, struct listing *listing)
 		cell_size(table, use.peak_mem);
 }
 
+/* Only its owner can read a body. A script is known by its arguments alone. */
+static void
+write_command(struct listing *listing)
+{
+	const struct target *target = &listing->target;
+	struct buf *text = &listing->text;
+	struct pool pool = { 0 };
+	struct error unreadable;
+	struct body body;
+
+	if (target->job->uid == getuid() &&
+		body_read(listing->spool->dir, state_text(listing->state, target->job->body),
+			target->job->uid, target->array ? 1 : target->id.task, &body, &pool,
+			&unreadable) == 0) {
+		if (body.kind == BODY_LINES)
+			buf_puts(text, target->array ? "(a line for each task)" : body.script);
+		else if (body.kind == BODY_SCRIPT)
+			buf_puts(text, "(script)");
+		for (size_t i = 0; body.kind != BODY_LINES && i < body.arguments.count; i++) {
+			buf_puts(text, text->length > 0 ? " " : "");
+			text_shell_word(text, body.arguments.word[i]);
+		}
+	}
+	pool_free(&pool);
+}
+
 /* A field is either written as a cell, or composed in listing->text. */
 static void
 write_field(struct table *table, int field, void *row)
@@ -151,8 +178,10 @@ write_field(struct table *table, int field, void *row)
 		write_holding(table, field, listing);
 	else if (field < SUBMITTED)
 		write_outlook(table, field, listing);
-	else
+	else if (field < COMMAND)
 		write_history(table, field, listing);
+	else
+		write_command(listing);
 	if (listing->text.length > 0) {
 		cell_text(table, listing->text.data);
 		buf_resize(&listing->text, 0);
@@ -163,8 +192,11 @@ int
 listing_open(struct listing *listing, FILE *stream, const struct table_options *options,
 	size_t rows, struct error *e)
 {
+	/* A command costs a file for each row, so "all" leaves it out. */
+	size_t known = options->fields && strstr(options->fields, "command") ? FIELDS : COMMAND;
+
 	*listing = (struct listing){ .now = clock_now(), .explainer.rows = rows };
-	if (table_open(&listing->table, stream, field_names, FIELDS, DEFAULT_FIELDS, options, e) ==
+	if (table_open(&listing->table, stream, field_names, known, DEFAULT_FIELDS, options, e) ==
 		-1)
 		return -1;
 	listing->forecast = options->fields == NULL && !options->json;
@@ -174,10 +206,11 @@ listing_open(struct listing *listing, FILE *stream, const struct table_options *
 }
 
 int
-listing_add(struct listing *listing, const struct state *state, struct job_id id, struct error *e)
+listing_add(struct listing *listing, const struct spool *spool, struct job_id id, struct error *e)
 {
-	listing->state = state;
-	if (target_find(state, id, &listing->target, e) == -1)
+	listing->spool = spool;
+	listing->state = &spool->state;
+	if (target_find(listing->state, id, &listing->target, e) == -1)
 		return -1;
 	table_row(&listing->table, write_field, listing);
 	return 0;

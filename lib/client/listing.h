@@ -6,6 +6,7 @@
 #include "base/table.h"
 #include "client/facts.h"
 #include "client/target.h"
+#include "spool/spool.h"
 
 struct listing {
 	struct table table;
@@ -18,6 +19,7 @@ struct listing {
 	struct amounts asked;
 
 	/* The row being written. */
+	const struct spool *spool;
 	const struct state *state;
 	struct target target;
 };
@@ -27,7 +29,7 @@ int listing_open(struct listing *listing, FILE *stream, const struct table_optio
 	size_t rows, struct error *e);
 /* Fails if there is no such job. */
 int listing_add(
-	struct listing *listing, const struct state *state, struct job_id id, struct error *e);
+	struct listing *listing, const struct spool *spool, struct job_id id, struct error *e);
 void listing_close(struct listing *listing);
 
 #endif

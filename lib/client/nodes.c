@@ -64,7 +64,7 @@ node_reason(struct buf *out, const struct state *state, const struct node *node,
 			empty(drain) ? "" : ": ", drain);
 	else
 		buf_puts(out, drain);
-	if (node_state(node, now) == NODE_DOWN)
+	if (node_state(node, now) == NODE_DOWN || (!node->up && node->configured && !node->alps))
 		buf_printf(out, "%s%s", out->length > 0 ? "; " : "",
 			node->hello == 0 && !node->alps ? "its daemon has never run"
 							: state_text(state, node->down_reason));
@@ -115,15 +115,40 @@ nodes_act(
 	for (size_t i = 0; i < nodes->count; i++) {
 		records[i] = *model;
 		records[i].node = node_name(&spool->state, nodes->index[i]);
+		if (model->type == RECORD_LOSE)
+			records[i].cites = state_node(&spool->state, nodes->index[i])->hello;
 	}
 	rc = nodes->count > 0 ? spool_append(spool, records, nodes->count, verdicts, e) : 0;
 	/* To resume a node that is not drained is too late, but leaves it as it was wanted. */
 	for (size_t i = 0; rc == 0 && i < nodes->count; i++)
-		if (verdicts[i].ruling != ACCEPTED && verdicts[i].ruling != TOO_LATE)
+		if (verdicts[i].ruling != ACCEPTED &&
+			(verdicts[i].ruling != TOO_LATE || model->type == RECORD_LOSE))
 			rc = error_set(e, "%s: %s", node_name(&spool->state, nodes->index[i]),
 				verdicts[i].why);
 	pool_free(&pool);
 	return rc;
+}
+
+int
+nodes_await_drained(struct spool *spool, const struct nodes *nodes, struct error *e)
+{
+	for (size_t i = 0; i < nodes->count;) {
+		const struct node *node = state_node(&spool->state, nodes->index[i]);
+		usec_t now = clock_now();
+
+		if (node_state(node, now) == NODE_DRAINED) {
+			i++;
+			continue;
+		}
+		if (!node->drained && node->configured)
+			return error_set(e, "%s has been resumed",
+				node_name(&spool->state, nodes->index[i]));
+		spool_wait(spool, BELL_JOURNAL, NULL, 0,
+			node->drain_at > now ? node->drain_at - now : FOREVER, NULL);
+		if (spool_sync(spool, e) == -1)
+			return -1;
+	}
+	return spool_make_durable(spool, e);
 }
 
 struct node_line {

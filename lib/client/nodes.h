@@ -29,9 +29,11 @@ struct nodes {
 
 /* Adds the nodes in these host lists or, if there is none, all. Fails for an unknown one. */
 int nodes_find(const struct state *state, char *const *lists, struct nodes *found, struct error *e);
-/* Appends a record like the model (a drain or a resume) for each. Fails if any is void. */
+/* Appends a record like the model (a drain, resume or lose) for each. Fails if any is void. */
 int nodes_act(struct spool *spool, const struct record *model, const struct nodes *nodes,
 	struct error *e);
+/* Returns once no job is left on them. Fails if one is resumed first. */
+int nodes_await_drained(struct spool *spool, const struct nodes *nodes, struct error *e);
 /* Fails for an unknown field. */
 int nodes_list(FILE *stream, const struct state *state, const struct nodes *nodes,
 	const struct table_options *options, struct error *e);

@@ -274,10 +274,17 @@ int
 resize_see_through(struct spool *spool, struct resize *resize, usec_t timeout, const sigset_t *mask,
 	struct error *e)
 {
+	usec_t deadline = clock_steady() + timeout;
+
 	if (resize_wait(spool, resize, timeout, mask, e) == -1)
 		return -1;
-	if (resize->stage == RESIZE_ASKED && resize_withdraw(spool, resize->run, resize, e) == -1)
-		return -1;
+	if (resize->stage == RESIZE_ASKED) {
+		if (resize_withdraw(spool, resize->run, resize, e) == -1)
+			return -1;
+		if (resize->stage == RESIZE_VOID && clock_steady() >= deadline)
+			(void)error_wrap(
+				&resize->why, "not granted within %s", duration_text(timeout).text);
+	}
 	return resize->request != 0 ? resize_wait(spool, resize, SETTLING_TIME, mask, e) : 0;
 }
 

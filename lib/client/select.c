@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/people.h"
 #include "base/ranges.h"
+#include "client/nodes.h"
 #include "client/select.h"
 #include "client/target.h"
 #include "model/index.h"
@@ -55,6 +56,8 @@ selection_option(struct selection *selection, int option, const char *argument, 
 		selection->name = argument;
 	else if (option == SELECT_QUEUE)
 		selection->queues = argument;
+	else if (option == SELECT_NODE)
+		selection->nodes = argument;
 	else if (option == SELECT_ALL)
 		selection->all = true;
 	else
@@ -62,19 +65,20 @@ selection_option(struct selection *selection, int option, const char *argument, 
 	return 1;
 }
 
-/* Reads "7[1-3,5]". */
+/* Reads "7[1-3,5]" or "7.1-3". */
 static bool
 add_task_ranges(struct ids *ids, const char *word)
 {
-	char *copy = xstrdup(word), *close = strchr(copy, ']');
+	char *copy = xstrdup(word), *last = copy + strlen(copy) - 1;
 	const char *at = copy;
 	uint64_t job;
 	int64_t count;
-	bool valid = digits_scan(&at, &job) && job <= UINT32_MAX && *at++ == '[' && close != NULL &&
-		close[1] == '\0';
+	bool valid = digits_scan(&at, &job) && job <= UINT32_MAX &&
+		(*at == '.' || (*at == '[' && *last == ']'));
 
 	if (valid) {
-		*close = '\0';
+		if (*at++ == '[')
+			*last = '\0';
 		count = ranges_count(at);
 		valid = count > 0 && count <= ARRAY_TASKS_MAX;
 	}
@@ -144,7 +148,8 @@ bool
 selection_given(const struct selection *selection)
 {
 	return selection->all || selection->named || selection->user_count > 0 ||
-		selection->states != 0 || selection->name != NULL || selection->queues != NULL;
+		selection->states != 0 || selection->name != NULL || selection->queues != NULL ||
+		selection->nodes != NULL;
 }
 
 static bool
@@ -202,24 +207,85 @@ add_job(const struct selection *selection, const struct state *state, const stru
 					(struct job_id){ job->id, task, true };
 }
 
+static bool
+job_matches(const struct selection *selection, const struct state *state, const struct job *job)
+{
+	return cohort_matches(selection, state, job->uid, job->queue) &&
+		name_matches(selection, state, job);
+}
+
+/* Of a range of tasks that do not exist, one is enough to report. */
 static void
 find_named(const struct selection *selection, const struct state *state, struct ids *found)
 {
+	uint32_t lacking = 0;
+
 	for (size_t i = 0; i < selection->ids.count; i++) {
 		struct job_id id = selection->ids.id[i];
 		struct target target;
 		struct error unknown;
-		bool exists = target_find(state, id, &target, &unknown) == 0;
 
-		if (exists &&
-			!(cohort_matches(selection, state, target.job->uid, target.job->queue) &&
-				name_matches(selection, state, target.job)))
+		if (target_find(state, id, &target, &unknown) == -1) {
+			if (!id.has_task || id.job != lacking || id.job == 0)
+				*PUSH(found->id, found->count) = id;
+			lacking = id.job;
+		} else if (!job_matches(selection, state, target.job)) {
 			continue;
-		if (exists && !id.has_task)
+		} else if (!id.has_task) {
 			add_job(selection, state, target.job, found);
-		else if (!exists || state_matches(selection, target_state(state, &target)))
+		} else if (state_matches(selection, target_state(state, &target))) {
 			*PUSH(found->id, found->count) = id;
+		}
 	}
+}
+
+static bool
+caller_means(const struct selection *selection, struct job_id id, uint32_t uid)
+{
+	for (size_t i = 0; i < selection->ids.count; i++) {
+		const struct job_id *named = &selection->ids.id[i];
+
+		if (named->job == id.job && (!named->has_task || named->task == id.task))
+			return true;
+	}
+	return !selection->named && id.job != selection->but &&
+		(!selection->own || selection->user_count > 0 || uid == getuid());
+}
+
+static int
+compare_ids(const void *a, const void *b)
+{
+	const struct job_id *x = a, *y = b;
+
+	return compare_u32(&x->job, &y->job) ?: compare_u32(&x->task, &y->task);
+}
+
+static int
+find_on_nodes(const struct selection *selection, const struct state *state, struct ids *found,
+	struct error *e)
+{
+	struct nodes nodes = { 0 };
+	struct ids there = { 0 };
+	int rc = nodes_find(state, (char *[]){ (char *)selection->nodes, NULL }, &nodes, e);
+
+	for (size_t i = 0; i < nodes.count; i++)
+		EACH_SHARE_ON (share, state, state_node(state, nodes.index[i])) {
+			const struct run *run = state_run(state, share->run);
+			const struct job *job = state_job(state, run->job);
+
+			if (job_matches(selection, state, job) &&
+				state_matches(selection, run->state) &&
+				caller_means(selection, run_job_id(state, run), job->uid))
+				*PUSH(there.id, there.count) = run_job_id(state, run);
+		}
+	if (there.count > 0)
+		qsort(there.id, there.count, sizeof *there.id, compare_ids);
+	for (size_t i = 0; rc == 0 && i < there.count; i++)
+		if (i == 0 || compare_ids(&there.id[i - 1], &there.id[i]) != 0)
+			*PUSH(found->id, found->count) = there.id[i];
+	free(there.id);
+	free(nodes.index);
+	return rc;
 }
 
 static void
@@ -285,6 +351,8 @@ selection_find(const struct selection *selection, const struct state *state, str
 {
 	if (selection->queues != NULL && check_queues(state, selection->queues, e) == -1)
 		return -1;
+	if (selection->nodes != NULL)
+		return find_on_nodes(selection, state, found, e);
 	(selection->named ? find_named : find_unnamed)(selection, state, found);
 	return 0;
 }

@@ -9,20 +9,22 @@
 #define SELECTION_IDS_MAX 10000000
 
 /* For a command's getopt_long and its help. */
-enum { SELECT_USER = 520, SELECT_STATE, SELECT_NAME, SELECT_QUEUE, SELECT_ALL };
+enum { SELECT_USER = 520, SELECT_STATE, SELECT_NAME, SELECT_QUEUE, SELECT_NODE, SELECT_ALL };
 /* clang-format off */
 #define SELECTION_OPTIONS \
 	{ "user", required_argument, NULL, SELECT_USER }, \
 	{ "state", required_argument, NULL, SELECT_STATE }, \
 	{ "name", required_argument, NULL, SELECT_NAME }, \
 	{ "queue", required_argument, NULL, SELECT_QUEUE }, \
+	{ "node", required_argument, NULL, SELECT_NODE }, \
 	{ "all", no_argument, NULL, SELECT_ALL }
 /* clang-format on */
 #define SELECTION_HELP \
 	"      --user USER,...     only these users' jobs\n" \
 	"      --state STATE,...   only jobs in these states\n" \
 	"      --name PATTERN      only jobs with such a name\n" \
-	"      --queue QUEUE,...   only jobs in these queues\n"
+	"      --queue QUEUE,...   only jobs in these queues\n" \
+	"      --node NODE,...     only jobs and tasks that are on these nodes now\n"
 
 /* Starts as { 0 }. Where no ids are named, it looks through the live jobs. */
 struct selection {
@@ -37,13 +39,13 @@ struct selection {
 	uint32_t *users;
 	size_t user_count;
 	unsigned states; /* a bit for each */
-	const char *name, *queues;
+	const char *name, *queues, *nodes;
 };
 
 /* 1 if the option is a selection's, 0 if it is not, -1 for a bad argument. */
 int selection_option(
 	struct selection *selection, int option, const char *argument, struct error *e);
-/* Adds ids, apart by commas or blanks, and tasks such as 7[1-3,5]. */
+/* Adds ids, apart by commas or blanks, and tasks such as 7[1-3,5] or 7.1-3. */
 int ids_parse(struct ids *ids, const char *text, struct error *e);
 /* Takes such ids, and those on standard input for "-". */
 int selection_operands(struct selection *selection, char *const *operands, struct error *e);
@@ -51,7 +53,7 @@ int selection_operands(struct selection *selection, char *const *operands, struc
 bool selection_given(const struct selection *selection);
 /*
  * Adds what is selected, in the order named or else of id. A named id that does not exist
- * is kept, so that the command can report it and go on. Fails for an unknown queue.
+ * is kept, so that the command can report it and go on. Fails for an unknown queue or node.
  */
 int selection_find(const struct selection *selection, const struct state *state, struct ids *found,
 	struct error *e);

@@ -126,17 +126,6 @@ judge(struct act *act)
 	return rules[record->type].apply(act);
 }
 
-static void
-mention(struct state *state, const struct record *record, const struct verdict *verdict)
-{
-	struct job *job = edit_job(state, job_find(state, verdict->job));
-	struct mention *new = new_mention(state);
-
-	*new = (struct mention){ state->root.records, record->append, record->line,
-		text_keep(state, verdict->why != NULL ? verdict->why : ""), job->last_mention };
-	job->last_mention = mention_row(state, new);
-}
-
 struct verdict
 apply(struct state *state, const struct record *record)
 {
@@ -157,8 +146,8 @@ apply(struct state *state, const struct record *record)
 		index_run(state, state_run(state, state_run_count(state)));
 	if (verdict.ruling == ACCEPTED && verdict.job != 0)
 		index_job(state, job_find(state, verdict.job));
-	if (verdict.job != 0 && record->append != 0)
-		mention(state, record, &verdict);
+	if (verdict.job != 0)
+		mention_add(&act, job_find(state, verdict.job), verdict.why);
 	if (verdict.id == 0)
 		verdict.id = act.number;
 	return verdict;

@@ -37,6 +37,14 @@ apply_resume(const struct act *act)
 	return ACCEPT;
 }
 
+/* apply() does this for the job that a record names, and these name only a node. */
+static void
+job_struck(const struct act *act, const struct job *job)
+{
+	index_job(act->state, job);
+	mention_add(act, job, NULL);
+}
+
 static const struct run *
 first_unclaimed(const struct state *state, const struct node *node)
 {
@@ -60,8 +68,10 @@ apply_down(const struct act *act)
 	/* What was never claimed never ran, so it can safely go elsewhere. */
 	for (const struct run *run; (run = first_unclaimed(state, node)) != NULL;) {
 		run_end(act, run, (struct result){ .state = JOB_QUEUED }, "a node went down");
-		index_job(state, state_job(state, run->job));
+		job_struck(act, state_job(state, run->job));
 	}
+	EACH_SHARE_ON (share, state, node)
+		job_struck(act, state_job(state, state_run(state, share->run)->job));
 	offers_review(act);
 	return ACCEPT;
 }
@@ -85,7 +95,7 @@ run_lose_share(
 		run_shrank(act, run);
 	}
 	share_free(act, share);
-	index_job(state, job);
+	job_struck(act, job);
 }
 
 /* An unclaimed run has lost nothing: it can still be claimed. */

@@ -60,3 +60,18 @@ edit_user_of(struct state *state, const struct job *job)
 {
 	return edit_user(state, state_user(state, job->user));
 }
+
+void
+mention_add(const struct act *act, const struct job *job, const char *why)
+{
+	const struct record *record = act->record;
+	struct state *state = act->state;
+	struct mention *new;
+
+	if (record->append == 0 || job_mentioned_by(state, job, act->number))
+		return;
+	new = new_mention(state);
+	*new = (struct mention){ act->number, record->append, record->line,
+		text_keep(state, why != NULL ? why : ""), job->last_mention };
+	edit_job(state, job)->last_mention = mention_row(state, new);
+}

@@ -57,6 +57,13 @@ job_queue(const struct state *state, const struct job *job)
 	return queue_name(state, job->queue);
 }
 
+/* Whether this is the latest record in its log. */
+static inline bool
+job_mentioned_by(const struct state *state, const struct job *job, uint64_t record)
+{
+	return job->last_mention != 0 && state_mention(state, job->last_mention)->record == record;
+}
+
 /* An array is running while a task is, and ends as its first failure did. */
 enum job_state job_state(const struct state *state, const struct job *job);
 /* What creel-wait exits with, once the job or task is final. */

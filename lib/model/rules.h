@@ -67,6 +67,8 @@ row_t hash_push(struct state *state, const row_t *entry, row_t row);
 void slot_set(struct state *state, const struct job *job, uint32_t position, row_t slot);
 void job_set_live(struct state *state, const struct job *row, bool live);
 void run_set_live(struct state *state, const struct run *row, bool live);
+/* Puts the record in the job's log, once; why is NULL unless it was void. */
+void mention_add(const struct act *act, const struct job *job, const char *why);
 struct user *edit_user_of(struct state *state, const struct job *job);
 
 /* index.c */

@@ -3,22 +3,23 @@
 
 #include "base/people.h"
 #include "base/units.h"
+#include "describe/notes.h"
 #include "model/index.h"
 #include "model/job.h"
 #include "sim/account.h"
 #include "sim/swf.h"
 
 /* clang-format off */
-enum { USER, QUEUE, PERIOD, JOBS, FAILED, CORE_HOURS, GPU_HOURS, CPU_HOURS, EFFICIENCY, MEAN_WAIT,
+enum { USER, QUEUE, ACCOUNT, PERIOD, JOBS, FAILED, CORE_HOURS, GPU_HOURS, CPU_HOURS, EFFICIENCY, MEAN_WAIT,
 	MAX_WAIT, SHARE };
-static const char *const fields[] = { "user", "queue", "period", "jobs", "failed", "core_hours",
+static const char *const fields[] = { "user", "queue", "account", "period", "jobs", "failed", "core_hours",
 	"gpu_hours", "cpu_hours", "efficiency", "mean_wait", "max_wait", "share" };
 /* clang-format on */
 
 /* One row. Times are microseconds. */
 struct total {
 	usec_t period;
-	const char *user, *queue;
+	const char *user, *queue, *account;
 	size_t jobs, failed;
 	double core_time, gpu_time, cpu_time, ended_core_time, waits;
 	usec_t max_wait;
@@ -33,13 +34,15 @@ struct ledger {
 	const struct total *row; /* being written */
 	struct table table;
 	struct people people;
+	struct pool pool;
 };
 
 int
 report_group(struct report *report, const char *list, struct error *e)
 {
 	static const char *const groups[] = { "all", "day", "week", "month", "year", "user",
-		"queue" };
+		"queue", "account" };
+	bool *const flags[] = { &report->by_user, &report->by_queue, &report->by_account };
 	struct pool pool = { 0 };
 	struct words words = words_split(&pool, list, ", ");
 	int group = 0;
@@ -48,8 +51,7 @@ report_group(struct report *report, const char *list, struct error *e)
 	for (size_t i = 0; group != -1 && i < words.count; i++) {
 		group = choice_parse("grouping", words.word[i], groups, COUNT(groups), e);
 		if (group > PERIOD_YEAR)
-			*(same(groups[group], "user") ? &report->by_user : &report->by_queue) =
-				true;
+			*flags[group - PERIOD_YEAR - 1] = true;
 		else if (group > PERIOD_ALL && report->period != PERIOD_ALL)
 			group = error_set(e, "give only one of day, week, month and year");
 		else if (group > PERIOD_ALL)
@@ -62,16 +64,28 @@ report_group(struct report *report, const char *list, struct error *e)
 int
 report_time_parse(const char *text, usec_t now, usec_t *when, struct error *e)
 {
-	bool clock_alone = isdigit((unsigned char)*text) && strchr(text, '-') == NULL;
-	usec_t ago;
+	bool dateless = isdigit((unsigned char)*text) && strchr(text, '-') == NULL;
+	bool yesterday = strcasecmp(text, "yesterday") == 0;
+	struct short_text date;
+	usec_t ago = 0;
+	int rc;
 
-	if (clock_alone && strchr(text, ':') == NULL) {
-		if (duration_parse(text, &ago, e) == -1)
-			return -1;
+	snprintf(date.text, sizeof date.text, "%s-01", text);
+	if (yesterday || strcasecmp(text, "today") == 0) {
+		rc = time_parse(time_in_form(now, "%F").text, now, when, e);
+		if (rc == 0 && yesterday)
+			rc = time_parse(time_in_form(*when - 1, "%F").text, now, when, e);
+	} else if (dateless && strchr(text, ':') == NULL) {
+		rc = duration_parse(text, &ago, e);
 		*when = now - ago;
-		return 0;
+	} else if ((rc = time_parse(text, dateless ? now - DAY : now, when, e)) == -1) {
+		rc = time_parse(date.text, now, when, e);
 	}
-	return time_parse(text, clock_alone ? now - DAY : now, when, e);
+	if (rc == -1 || *text == '+')
+		return error_set(e,
+			"'%s' is not a time, such as 7d for a week ago, today, 2027-01 or 2027-01-31",
+			text);
+	return 0;
 }
 
 static bool
@@ -129,16 +143,19 @@ by_group(const void *a, const void *b)
 
 	if (order == 0)
 		order = strcmp(x->user, y->user);
-	return order != 0 ? order : strcmp(x->queue, y->queue);
+	if (order == 0)
+		order = strcmp(x->queue, y->queue);
+	return order != 0 ? order : strcmp(x->account, y->account);
 }
 
 static struct total *
-total_of(struct ledger *ledger, const struct state *state, uint32_t cohort)
+total_of(struct ledger *ledger, const struct state *state, uint32_t cohort, const char *account)
 {
 	const struct cohort *whose = state_cohort(state, cohort);
-	struct total key = { ledger->start, "", "", .jobs = 0 }, **found = &ledger->latest[cohort];
+	struct total key = { ledger->start, "", "", account, .jobs = 0 },
+		     **found = &ledger->latest[cohort];
 
-	if (*found != NULL && (*found)->period == ledger->start)
+	if (*found != NULL && (*found)->period == ledger->start && same((*found)->account, account))
 		return *found;
 	if (ledger->report->by_user)
 		key.user = people_name(&ledger->people, state_user(state, whose->user)->uid);
@@ -146,8 +163,10 @@ total_of(struct ledger *ledger, const struct state *state, uint32_t cohort)
 		key.queue = queue_name(state, whose->queue);
 	if ((found = tsearch(&key, &ledger->totals, by_group)) == NULL)
 		abort();
-	if (*found == &key)
+	if (*found == &key) {
+		key.account = pool_strdup(&ledger->pool, account);
 		*found = memcpy(xcalloc(1, sizeof key), &key, sizeof key);
+	}
 	return ledger->latest[cohort] = *found;
 }
 
@@ -166,17 +185,21 @@ enter_run(struct ledger *ledger, const struct state *state, const struct run *ru
 	usec_t end = MAX(ended ? run->result.ended : ledger->report->until, run->started + 1);
 	usec_t from = MAX(run->started, ledger->report->since),
 	       last = MIN(end, ledger->report->until);
+	const char *account = NULL;
+	struct pool pool = { 0 };
 	double cores;
 
 	if (!run_reported(ledger->report, state, run))
 		return;
 	cores = mean_cores(job, run, end);
+	if (ledger->report->by_account)
+		account = note_get(&pool, state_text(state, job->notes), "account");
 	for (usec_t at = from, span; at < last; at += span) {
 		struct total *total;
 
 		find_period(ledger, at);
 		span = MIN(ledger->end, last) - at;
-		total = total_of(ledger, state, state_tag(state, run->job)->cohort);
+		total = total_of(ledger, state, state_tag(state, run->job)->cohort, account ?: "");
 		if (at == from) {
 			total->jobs++;
 			total->failed += run->state > JOB_DONE;
@@ -189,13 +212,14 @@ enter_run(struct ledger *ledger, const struct state *state, const struct run *ru
 		total->cpu_time += (double)run->result.cpu_time * span / (end - run->started);
 		ledger->core_time += cores * span;
 	}
+	pool_free(&pool);
 }
 
 static void
 enter_finished(struct ledger *ledger, const struct state *state, uint32_t cohort)
 {
 	const struct totals *finished = &state_cohort(state, cohort)->finished;
-	struct total *total = total_of(ledger, state, cohort);
+	struct total *total = total_of(ledger, state, cohort, "");
 
 	total->jobs += finished->runs;
 	total->failed += finished->failed;
@@ -218,7 +242,7 @@ totals_serve(const struct ledger *ledger, const struct state *state)
 		if (state_cohort(state, i)->finished.max_wait_doubtful &&
 			table_shows(&ledger->table, MAX_WAIT))
 			return false;
-	return !report->bounded && report->period == PERIOD_ALL;
+	return !report->bounded && !report->by_account && report->period == PERIOD_ALL;
 }
 
 static void
@@ -263,6 +287,8 @@ write_field(struct table *table, int field, void *context)
 
 	if (field == USER || field == QUEUE)
 		cell_text(table, field == USER ? total->user : total->queue);
+	else if (field == ACCOUNT)
+		cell_text(table, total->account);
 	else if (field == PERIOD)
 		cell_period(table, ledger->report->period, total->period);
 	else if (field == JOBS || field == FAILED)
@@ -302,9 +328,9 @@ report_table(FILE *stream, const struct state *state, const struct report *repor
 	char shown[128];
 
 	snprintf(shown, sizeof shown,
-		"%s%s%sjobs,failed,core_hours,gpu_hours,efficiency,mean_wait,share",
+		"%s%s%s%sjobs,failed,core_hours,gpu_hours,efficiency,mean_wait,share",
 		report->period != PERIOD_ALL ? "period," : "", report->by_user ? "user," : "",
-		report->by_queue ? "queue," : "");
+		report->by_queue ? "queue," : "", report->by_account ? "account," : "");
 	if (table_open(&ledger.table, stream, fields, COUNT(fields), shown, layout, e) == -1)
 		return -1;
 	ledger.latest = xcalloc(state_cohort_count(state) + 1, sizeof *ledger.latest);
@@ -317,6 +343,7 @@ report_table(FILE *stream, const struct state *state, const struct report *repor
 	table_close(&ledger.table);
 	tdestroy(ledger.totals, free);
 	free(ledger.latest);
+	pool_free(&ledger.pool);
 	people_free(&ledger.people);
 	return 0;
 }

@@ -14,13 +14,13 @@ struct report {
 	const char *queue;   /* or NULL */
 	bool one_user;
 	uint32_t uid;
-	bool by_user, by_queue;
+	bool by_user, by_queue, by_account;
 	enum period period;
 };
 
 /* Takes a list such as "user,month". */
 int report_group(struct report *report, const char *list, struct error *e);
-/* A time, or a duration that long ago. */
+/* A time, a month, today, yesterday, or a duration that long ago. */
 int report_time_parse(const char *text, usec_t now, usec_t *when, struct error *e);
 /* Whether it is about this job, whenever that ran. */
 bool report_covers(const struct report *report, const struct state *state, const struct job *job);

@@ -265,7 +265,7 @@ static bool
 is_down(struct checkup *checkup, const struct node *node)
 {
 	(void)checkup;
-	return !node->up;
+	return !node->up && !node->drained; /* one that is being repaired is expected to be off */
 }
 
 /* From one look, a silent daemon and a slow clock are the same thing. */
@@ -324,7 +324,8 @@ check_daemons(struct checkup *checkup)
 			"ALPS has not listed any node");
 	if (faccessat(spool->dir, "locks/" SCHEDULER_LEASE, R_OK, AT_EACCESS) == -1 &&
 		errno == EACCES)
-		find(checkup, FINDING_OK, "", "only root can see whether a scheduler is at work");
+		find(checkup, FINDING_SKIPPED, "",
+			"only root can see whether a scheduler is at work");
 	else if (!scheduler_seen(checkup))
 		find(checkup, FINDING_WARNING,
 			spool->shared ? "start creel-sched --watch, or have cron run creel-sched"

@@ -4,7 +4,7 @@
 
 #include "spool/spool.h"
 
-enum severity { FINDING_OK, FINDING_REPAIRED, FINDING_WARNING, FINDING_FAULT };
+enum severity { FINDING_OK, FINDING_SKIPPED, FINDING_REPAIRED, FINDING_WARNING, FINDING_FAULT };
 
 struct finding {
 	const char *area;
