@@ -94,33 +94,29 @@ abort_job(struct planner *p, const struct job *job)
 			.reason = buf_keep(&why, &p->pool) });
 }
 
-/* Whether the job is a twin of the row before it, and was submitted in the same minute. */
+/* Whether the next job is in the row after the last's, is its twin, and came in the same minute. */
 static bool
-follows_twin(const struct job *job)
+continues(const struct candidate *last, const struct candidate *next)
 {
-	const struct job *before = job - 1;
+	const struct job *job = next->job, *before = last->job;
 
-	return job->request == before->request && job->user == before->user &&
-		job->limit == before->limit && job->queue == before->queue &&
-		job->priority == before->priority &&
-		job->queued / MINUTE == before->queued / MINUTE &&
-		job->tasks + before->tasks == 2 && job->offers == before->offers &&
-		!(job->held | job->after | job->begin | before->held | before->after |
-			before->begin);
+	return next->run == NULL && job->tasks + before->tasks == 2 &&
+		job == before + last->ready && job->request == before->request &&
+		job->user == before->user && job->limit == before->limit &&
+		job->queue == before->queue && job->priority == before->priority &&
+		job->offers == before->offers && job->queued / MINUTE == before->queued / MINUTE &&
+		!(job->after | job->begin | before->after | before->begin);
 }
 
 static void
 bundle_add(struct planner *p, struct bundle *bundle, const struct candidate *candidate)
 {
-	struct candidate *last = bundle->count > 0 ? &bundle->candidates[bundle->count - 1] : NULL;
-
 	account_wait(p, candidate, candidate->ready);
-	if (last != NULL && candidate->run == NULL && last->job->tasks == 1 &&
-		last->job + last->ready == candidate->job && follows_twin(candidate->job)) {
-		last->ready++;
+	RESERVE(bundle->candidates, bundle->capacity, bundle->count + 1);
+	if (bundle->count > 0 && continues(&bundle->candidates[bundle->count - 1], candidate)) {
+		bundle->candidates[bundle->count - 1].ready++;
 		return;
 	}
-	RESERVE(bundle->candidates, bundle->capacity, bundle->count + 1);
 	bundle->candidates[bundle->count++] = *candidate;
 	bundle->since = MIN(bundle->since, candidate->since);
 	bundle->shortest = MIN(bundle->shortest, asked_time(candidate));
@@ -203,15 +199,14 @@ bundle_current(const struct planner *p, const struct bundle *bundle)
 static void
 find_newcomers(struct backlog *backlog, const struct state *state)
 {
-	row_t first = state->root.live_jobs.first, row = state->root.live_jobs.last;
+	row_t row = backlog->read == 0 ? state->root.live_jobs.first : 0;
 
-	while (backlog->read != 0 && row != 0 && state_job(state, row)->stamp > backlog->read)
-		row = state_job(state, row)->previous_live;
-	if (backlog->read != 0 && row != 0)
-		first = state_job(state, row)->next_live;
-	EACH_LINKED (job, job, state, first, next_live)
-		bundle_of(backlog, job_row(state, job))->live |= (uint64_t)1
-			<< job_row(state, job) % BUNDLE_JOBS;
+	for (row_t last = state->root.live_jobs.last;
+		backlog->read != 0 && last != 0 && state_job(state, last)->stamp > backlog->read;
+		last = state_job(state, last)->previous_live)
+		row = last;
+	for (; row != 0; row = state_job(state, row)->next_live)
+		bundle_of(backlog, row)->live |= (uint64_t)1 << row % BUNDLE_JOBS;
 }
 
 static void
@@ -254,9 +249,12 @@ follow_rows(struct backlog *backlog, const struct state *state)
 	uintptr_t jobs = (uintptr_t)state->stores[STORE_JOBS].bytes;
 
 	for (size_t b = 0; jobs != backlog->jobs && b < backlog->count; b++)
-		EACH_CANDIDATE(candidate, &backlog->bundles[b])
-	candidate->job = state_job(
-		state, ((uintptr_t)candidate->job - backlog->jobs) / sizeof(struct job) + 1);
+		for (uint32_t i = 0; i < backlog->bundles[b].count; i++) {
+			const struct job **job = &backlog->bundles[b].candidates[i].job;
+
+			*job = state_job(
+				state, 1 + ((uintptr_t)*job - backlog->jobs) / sizeof **job);
+		}
 	backlog->jobs = jobs;
 }
 

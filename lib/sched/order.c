@@ -145,8 +145,8 @@ bundle_rate(struct planner *p, struct bundle *bundle)
 {
 	bundle->owner = bundle->candidates->user;
 	bundle->merit = bundle->cores = 0;
-	EACH_CANDIDATE(candidate, bundle)
-	{
+	for (uint32_t i = 0; i < bundle->count; i++) {
+		struct candidate *candidate = &bundle->candidates[i];
 		float merit = merit_of(p, candidate);
 
 		bundle->merit = MAX(bundle->merit, merit);

@@ -1,4 +1,8 @@
-/* What the placer's own files share. */
+/*
+ * What the placer's own files share. A request becomes a shape (shape.c), which has a pool of sets
+ * (pset.c). A trial (place.c) chooses among those (choose.c) by fitting chunks on their nodes
+ * (fit.c; search.c and auction.c for unlike ones) as a view shows them (view.c).
+ */
 #ifndef CREEL_SCHED_PLACER_H
 #define CREEL_SCHED_PLACER_H
 

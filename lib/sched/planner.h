@@ -1,7 +1,8 @@
 /*
  * What the parts of a pass share. A pass gathers the candidates (backlog.c), ranks them (order.c)
- * and serves them in turn (dispatch.c) within their limits (quota.c). The first that must wait
- * get reservations (reserve.c). Last, elastic jobs give way or take what is left (elastic.c).
+ * and serves them in turn (dispatch.c), if their limits allow (limits.c, quota.c) and there is
+ * room (room.c). The first that must wait get reservations (reserve.c), from when running jobs
+ * will end (releases.c). Last, elastic jobs give way or take what is left (elastic.c).
  */
 #ifndef CREEL_SCHED_PLANNER_H
 #define CREEL_SCHED_PLANNER_H
@@ -61,9 +62,6 @@ struct bundle {
 
 #define OF_GROWTH UINT32_MAX /* the number of bundles of requests to grow, kept for one pass */
 #define NOBODY UINT32_MAX
-#define EACH_CANDIDATE(each, bundle) \
-	for (struct candidate * (each) = (bundle)->candidates; \
-		(each) != (bundle)->candidates + (bundle)->count; (each)++)
 
 struct backlog {
 	struct bundle *bundles; /* by number; each has a live job */
@@ -270,7 +268,7 @@ struct candidate *order_rival(struct planner *p, const struct candidate *candida
 
 /* room.c */
 struct ask candidate_ask(struct planner *p, const struct candidate *candidate);
-struct refusal *refusal_of(struct planner *p, uint32_t shape);
+struct refusal *refusal_of(struct planner *p, uint32_t number); /* a shape's */
 /* Makes the reservations that the candidate could run into. False if it is found to have no room.
  */
 bool reservations_heed(struct planner *p, const struct candidate *candidate);

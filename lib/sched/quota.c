@@ -2,20 +2,20 @@
 #include "sched/planner.h"
 
 static struct tally *
-tally_of(struct planner *p, const struct job *job, int scope)
+tally_of(struct planner *p, uint32_t user, uint32_t queue, int scope)
 {
 	size_t columns = p->rules.queue_count + 1;
 
-	return &p->tallies[(scope == OF_QUEUE ? 0 : job->user + 1) * columns +
-		(scope == OF_USER ? 0 : job->queue + 1)];
+	return &p->tallies[(scope == OF_QUEUE ? 0 : user + 1) * columns +
+		(scope == OF_USER ? 0 : queue + 1)];
 }
 
 static void
-charge(struct planner *p, const struct job *job, const int64_t amounts[MEASURES], int sign)
+charge(struct planner *p, uint32_t user, uint32_t queue, const int64_t amounts[MEASURES], int sign)
 {
 	for (int scope = 0; scope < SCOPES; scope++)
 		for (int measure = 0; measure < MEASURES; measure++)
-			tally_of(p, job, scope)->held[measure] += sign * amounts[measure];
+			tally_of(p, user, queue, scope)->held[measure] += sign * amounts[measure];
 }
 
 void
@@ -26,9 +26,12 @@ quota_count(struct planner *p)
 	p->tallies = pool_alloc(&p->pool,
 		(size_t)(state_user_count(p->state) + 1) * (p->rules.queue_count + 1),
 		sizeof *p->tallies);
-	EACH_LIVE_RUN (run, p->state)
-		charge(p, state_job(p->state, run->job), (int64_t[]){ 1, run->cores, run->gpus },
-			1);
+	for (uint32_t i = 0; i < state_cohort_count(p->state); i++) {
+		const struct cohort *cohort = state_cohort(p->state, i);
+
+		charge(p, cohort->user, cohort->queue,
+			(int64_t[]){ cohort->runs, cohort->cores, cohort->gpus }, 1);
+	}
 }
 
 static void
@@ -48,7 +51,7 @@ quota_charge(struct planner *p, const struct job *job, const struct placement *p
 		return;
 	for (uint32_t i = 0; i < placement->count; i++)
 		amounts_add(amounts, &placement->shares[i]);
-	charge(p, job, amounts, sign);
+	charge(p, job->user, job->queue, amounts, sign);
 }
 
 /* The first limit that leaves no room for the amounts, as scope * MEASURES + measure; or -1. */
@@ -60,7 +63,7 @@ limit_exceeded(struct planner *p, const struct job *job, const int64_t amounts[M
 
 	for (int scope = 0; queue->limited && scope < SCOPES; scope++)
 		for (int measure = 0; measure < MEASURES; measure++) {
-			const struct tally *tally = tally_of(p, job, scope);
+			const struct tally *tally = tally_of(p, job->user, job->queue, scope);
 
 			if (amounts[measure] == 0 || (alone_passes && tally->held[measure] == 0) ||
 				(tally->held[measure] + amounts[measure] <=
@@ -81,7 +84,8 @@ static bool
 limit_passed(struct planner *p, const struct candidate *candidate, int limit)
 {
 	if (limit != -1 && candidate->overdue)
-		tally_of(p, candidate->job, limit / MEASURES)->awaited[limit % MEASURES] = true;
+		tally_of(p, candidate->user, candidate->job->queue, limit / MEASURES)
+			->awaited[limit % MEASURES] = true;
 	return limit == -1;
 }
 

@@ -77,7 +77,7 @@ static void
 time_pass(struct state *state, const char *name, void (*event)(struct state *))
 {
 	struct plan pass = { 0 };
-	usec_t times[ROUNDS];
+	usec_t times[ROUNDS], median;
 	size_t started = 0;
 
 	for (int i = 0; i < ROUNDS; i++) {
@@ -93,8 +93,9 @@ time_pass(struct state *state, const char *name, void (*event)(struct state *))
 		started += pass.count;
 	}
 	qsort(times, ROUNDS, sizeof *times, by_time);
+	median = times[ROUNDS / 2];
 	printf("%s, starting %.1f\t%.1f ms\n", name, (double)started / ROUNDS,
-		(double)times[ROUNDS / 2] / MILLISECOND);
+		(double)median / MILLISECOND);
 	plan_free(&pass);
 }
 
