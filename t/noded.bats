@@ -82,13 +82,23 @@ load noded
 	equal "$(xargs <seen)" 'nodes ranks tmp'
 }
 
-@test "a directory that is too deep to remove does not drain the node" {
+@test "a tree far deeper than a path or the limit on open files is removed, but not through a link" {
 	site 1
 	prlimit --nofile=64 creel-noded --node n1 >n1.log 2>&1 3>&- &
 	disown -a
+	mkdir keep && touch keep/this
+	shell 'echo "$TMPDIR"; keep=$PWD/keep; cd "$TMPDIR"; mkdir -p $(seq -s/ 3000) a/$(seq -s/ 99)
+		ln -s "$keep" $(seq -s/ 31)/out; ln -s "$keep" $(seq -s/ 99)/out
+		chmod 0 $(seq -s/ 64) $(seq -s/ 32) $(seq -s/ 31)' --wait
+	equal "$(field 1 reason)" ''
+	[ ! -e "$(dirname "$(<creel-1.out)")" ]
+	[ -e keep/this ]
+}
+
+@test "a directory in the place of a job's node file does not drain the node" {
+	site 1 && daemon n1
 	printf '%s\n' 'cd "$TMPDIR/.."; rm -f nodes; mkdir -p nodes/$(seq -s/ 100)' true |
-		creel-submit --each-line
-	eventually in_state 1 'done'
+		creel-submit --each-line --wait
 	node_is n1 idle
 }
 

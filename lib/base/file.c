@@ -13,6 +13,8 @@
 
 #define HEX_DIGITS DIGITS "abcdef"
 
+enum { OPEN_LEVELS_MAX = 32 };
+
 struct token
 token_of(uint64_t bits)
 {
@@ -209,12 +211,31 @@ directory_spread(int dir, const char *name)
 	close_quietly(fd);
 }
 
-int
-tree_remove(int dir, const char *name, struct error *e)
+/* A directory that is being emptied. */
+struct level {
+	int fd;
+	struct words names;
+	struct pool pool;
+};
+
+/*
+ * What lies too deep is moved up to the top, to take its turn there. So any depth needs few
+ * descriptors and no long path, and nothing climbs through a ".." that the owner could move.
+ */
+static int
+hoist(struct level *top, int dir, const char *name, struct error *e)
 {
-	struct words entries = { 0 };
-	struct pool pool = { 0 };
-	int fd, rc;
+	const char *moved = pool_strdup(&top->pool, token_new().text);
+
+	words_add(&top->names, &top->pool, moved);
+	return renameat(dir, name, top->fd, moved) == -1 ? error_sys(e, "remove %s", name) : 0;
+}
+
+static int
+branch_remove(struct level *top, int depth, int dir, const char *name, struct error *e)
+{
+	struct level here = { 0 };
+	int rc;
 
 	if (unlinkat(dir, name, 0) == 0 || errno == ENOENT ||
 		(errno == EISDIR && unlinkat(dir, name, AT_REMOVEDIR) == 0))
@@ -224,14 +245,22 @@ tree_remove(int dir, const char *name, struct error *e)
 	/* Another user's directory keeps its mode, and may be open enough as it is. */
 	if (fchmodat(dir, name, 0700, AT_SYMLINK_NOFOLLOW) == -1 && errno == ENOENT)
 		return 0;
-	if ((fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) == -1)
+	if (depth == OPEN_LEVELS_MAX)
+		return hoist(top, dir, name, e);
+	if ((here.fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) == -1)
 		return errno == ENOENT ? 0 : error_sys(e, "remove %s", name);
-	rc = directory_list(fd, ".", &entries, &pool, e);
-	for (size_t i = 0; rc == 0 && i < entries.count; i++)
-		rc = tree_remove(fd, entries.word[i], e);
-	close_quietly(fd);
-	pool_free(&pool);
+	rc = directory_list(here.fd, ".", &here.names, &here.pool, e);
+	for (size_t i = 0; rc == 0 && i < here.names.count; i++)
+		rc = branch_remove(top ?: &here, depth + 1, here.fd, here.names.word[i], e);
+	close_quietly(here.fd);
+	pool_free(&here.pool);
 	if (rc == 0 && unlinkat(dir, name, AT_REMOVEDIR) == -1 && errno != ENOENT)
 		return error_sys(e, "remove %s", name);
 	return rc;
+}
+
+int
+tree_remove(int dir, const char *name, struct error *e)
+{
+	return branch_remove(NULL, 0, dir, name, e);
 }

@@ -42,7 +42,7 @@ int directory_make(const char *path, mode_t mode, struct error *e);
  * slow to make files where many were just removed. It is only a hint, and cannot fail.
  */
 void directory_spread(int dir, const char *name);
-/* Like rm -rf, also through directories that their owner made read-only. */
+/* Like rm -rf, to any depth, also through read-only directories, and through no link. */
 int tree_remove(int dir, const char *name, struct error *e);
 
 #endif
