@@ -19,6 +19,11 @@ int program_start(struct child *child, const char *name, int dir, int input,
 int program_hear(struct child *child, struct buf *said);
 /* Runs any program to its end. If it fails, what it printed is the message. */
 int program_run(char *const command[], struct error *e);
+/*
+ * Starts any program in a session of its own, in /, with no input, no signal blocked, and no
+ * file open but this output. Sets errno alone.
+ */
+pid_t program_detach(char *const command[], char *const environment[], int output);
 /* For a child that is about to exec, which would inherit its parent's mask. */
 void signals_unblock(void);
 

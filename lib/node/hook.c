@@ -1,13 +1,11 @@
-#include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/env.h"
-#include "base/file.h"
+#include "base/program.h"
 #include "base/units.h"
 #include "node/hook.h"
 
@@ -24,29 +22,6 @@ hook_environment(struct pool *pool, const struct conf *conf, const char *node)
 	if (conf->path != NULL)
 		env_set(&env, pool, "CREEL_CONF", "%s", conf->path);
 	return env;
-}
-
-static pid_t
-spawn(const char *path, const struct words *environment, int output)
-{
-	char *argv[] = { (char *)path, NULL };
-	posix_spawn_file_actions_t files;
-	posix_spawnattr_t how;
-	sigset_t none;
-	pid_t child;
-	int failure;
-
-	sigemptyset(&none);
-	posix_spawnattr_init(&how);
-	posix_spawnattr_setflags(&how, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-	posix_spawnattr_setsigmask(&how, &none);
-	posix_spawn_file_actions_init(&files);
-	posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-	posix_spawn_file_actions_adddup2(&files, output, STDERR_FILENO);
-	failure = posix_spawn(&child, path, &files, &how, argv, environment->word);
-	posix_spawn_file_actions_destroy(&files);
-	posix_spawnattr_destroy(&how);
-	return (errno = failure) != 0 ? -1 : child;
 }
 
 static bool
@@ -98,7 +73,8 @@ hook_run(const char *role, const char *path, const struct words *environment, us
 	struct error *e)
 {
 	int output = memfd_create(role, MFD_CLOEXEC), rc = 0;
-	pid_t child = output == -1 ? -1 : spawn(path, environment, output);
+	char *command[] = { (char *)path, NULL };
+	pid_t child = output == -1 ? -1 : program_detach(command, environment->word, output);
 	struct buf why = { 0 };
 
 	if (child == -1)

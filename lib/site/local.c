@@ -1,5 +1,3 @@
-#include <errno.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include "base/program.h"
@@ -76,23 +74,14 @@ spawn(struct local *local, struct local_daemon *daemon, struct error *e)
 	const struct node *node = node_of(local, daemon);
 	char *argv[] = { program_path(&local->pool, node != NULL ? "creel-noded" : "creel-sched"),
 		node != NULL ? "--node" : "--watch", (char *)daemon->node, NULL };
-	posix_spawn_file_actions_t files;
-	posix_spawnattr_t attributes;
+	int log = open(daemon->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 
+	if (log == -1)
+		return error_sys(e, "%s", daemon->log);
 	daemon->hello = node != NULL ? node->hello : 0;
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-	posix_spawn_file_actions_init(&files);
-	posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-	posix_spawn_file_actions_addopen(
-		&files, STDOUT_FILENO, daemon->log, O_WRONLY | O_CREAT | O_APPEND, 0600);
-	posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-	posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-	posix_spawn_file_actions_addchdir_np(&files, "/");
-	errno = posix_spawn(&daemon->child, argv[0], &files, &attributes, argv, environ);
-	posix_spawn_file_actions_destroy(&files);
-	posix_spawnattr_destroy(&attributes);
-	return errno != 0 ? error_sys(e, "run %s", argv[0]) : 0;
+	daemon->child = program_detach(argv, environ, log);
+	close_quietly(log);
+	return daemon->child == -1 ? error_sys(e, "run %s", argv[0]) : 0;
 }
 
 static int
