@@ -60,18 +60,15 @@ static int
 get(struct spool *spool, const char *typed, struct table_options options, struct error *e)
 {
 	static const char *const fields[] = { "key", "value", "origin", "by", "at" };
-	struct pool *pool = &spool->conf.pool;
-	struct words keys = setting_keys(&spool->state, typed, pool);
 	struct row row = { .state = &spool->state };
 	struct table table;
+	struct words keys;
+	int single = settings_select(row.state, typed, &keys, &spool->conf.pool, e);
 
-	if (keys.count == 0 && (typed = setting_resolve(row.state, typed, pool, e)) == NULL)
+	if (single == -1)
 		return -1;
-	if (typed != NULL && setting_rule(typed) != NULL) {
-		keys = words_split(pool, typed, "");
-		if (options.fields == NULL && !options.json)
-			options = (struct table_options){ .fields = "value", .no_header = true };
-	}
+	if (single && options.fields == NULL && !options.json)
+		options = (struct table_options){ .fields = "value", .no_header = true };
 	if (table_open(&table, stdout, fields, COUNT(fields), "all", &options, e) == -1)
 		misused("%s", e->text);
 	for (size_t i = 0; i < keys.count; i++) {
@@ -89,11 +86,7 @@ load(struct spool *spool, const char *file, struct error *e)
 	struct config config = { 0 };
 	int rc = config_read(&config, &spool->conf, file, e);
 
-	if (rc == 0 && geteuid() == 0)
-		rc = spool_become_owner(spool, e);
-	if (rc == 0)
-		rc = (file != NULL ? config_install : config_load)(spool, &config, e);
-	if (rc == 1)
+	if (rc == 0 && (rc = config_load(spool, &config, e)) == 1)
 		warnx("%s is in force until someone edits %s/" CLUSTER_FILE, file,
 			spool->conf.spool);
 	config_free(&config);

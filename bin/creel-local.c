@@ -4,7 +4,6 @@
 #include "site/doubts.h"
 #include "site/local.h"
 #include "site/setup.h"
-#include "spool/lease.h"
 
 static const char help[] =
 	"usage: creel-local start [--nodes N] [--cores C] [--config FILE] [--no-sched]\n"
@@ -76,24 +75,16 @@ parse_arguments(int argc, char *argv[])
 	return given;
 }
 
-static bool
-running(const struct local_daemon *daemon)
-{
-	return daemon->pid != 0 && !process_stopped(daemon->pid);
-}
-
 static void
 write_field(struct table *table, int field, void *row)
 {
+	static const char *const states[] = { "stopped", "suspended", "running" };
 	const struct local_daemon *daemon = row;
 
 	if (field == FIELD_NAME)
 		cell_text(table, daemon->node ?: "scheduler");
 	else if (field == FIELD_STATE)
-		cell_text(table,
-			running(daemon)       ? "running"
-				: daemon->pid ? "suspended"
-					      : "stopped");
+		cell_text(table, states[local_daemon_state(daemon)]);
 	else if (field == FIELD_PID && daemon->pid != 0)
 		cell_number(table, daemon->pid);
 	else if (field == FIELD_LOG)
@@ -105,35 +96,24 @@ status(struct local *local, const struct table_options *options, struct error *e
 {
 	static const char *const fields[] = { "name", "state", "pid", "log" };
 	struct table table;
-	bool whole = true;
 
 	if (table_open(&table, stdout, fields, COUNT(fields), "name,state,pid", options, e) == -1)
 		misused("%s", e->text);
-	for (size_t i = 0; i < local->count; i++) {
+	for (size_t i = 0; i < local->count; i++)
 		table_row(&table, write_field, &local->daemons[i]);
-		whole &= running(&local->daemons[i]) || !local->daemons[i].wanted;
-	}
 	table_close(&table);
-	return whole ? 0
-		     : error_set(e, "not everything is running; 'creel-local start' mends that");
+	return local_check(local, e);
 }
 
 static int
 start(struct local *local, bool scheduler, struct error *e)
 {
-	const struct state *state = &local->spool->state;
-	uint64_t nodes = 0, cores = 0;
-
-	warn_of(settings_doubts(state, &local->pool));
+	warn_of(settings_doubts(&local->spool->state, &local->pool));
 	if (local_start(local, scheduler, e) == -1)
 		return -1;
-	for (uint32_t i = 0; i < state_node_count(state); i++) {
-		nodes += state_node(state, i)->configured;
-		cores += state_node(state, i)->configured ? state_node(state, i)->has.cores : 0;
-	}
 	if (isatty(STDERR_FILENO))
-		warnx("ready: %ju node%s, %ju core%s, spool %s", (uintmax_t)nodes,
-			nodes == 1 ? "" : "s", (uintmax_t)cores, cores == 1 ? "" : "s",
+		warnx("ready: %zu node%s, %zu core%s, spool %s", local->nodes,
+			local->nodes == 1 ? "" : "s", local->cores, local->cores == 1 ? "" : "s",
 			local->spool->conf.spool);
 	return 0;
 }

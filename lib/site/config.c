@@ -3,7 +3,6 @@
 #include <xxhash.h>
 
 #include "base/document.h"
-#include "node/hardware.h"
 #include "site/config.h"
 
 #define LOOK_INTERVAL (2 * SECOND)
@@ -38,36 +37,11 @@ own_path(struct config *config, const struct conf *conf)
 int
 config_read(struct config *config, const struct conf *conf, const char *path, struct error *e)
 {
-	if (path == NULL)
+	if ((config->in_spool = path == NULL))
 		path = own_path(config, conf);
 	if (read_text(config, path, e) == -1)
 		return -1;
 	return cluster_parse(&config->cluster, path, &config->text, e);
-}
-
-static void
-invent_nodes(struct buf *text, const char *names, uint32_t cores)
-{
-	buf_printf(text, "  - names: %s\n", names);
-	if (cores > 0)
-		buf_printf(text, "    cores: %u\n", cores);
-}
-
-int
-config_invent(struct config *config, uint32_t nodes, uint32_t cores, struct error *e)
-{
-	struct pool *pool = &config->cluster.pool;
-	struct buf *text = &config->text;
-
-	buf_puts(text,
-		"# See cluster.yaml(5). A node's daemon detects whatever is not declared.\n"
-		"nodes:\n");
-	invent_nodes(text, nodes == 0 ? host_node_name(NULL, pool) : "n1", cores);
-	if (nodes > 1) {
-		invent_nodes(text, nodes == 2 ? "n2" : pool_printf(pool, "n[2-%u]", nodes), cores);
-		buf_puts(text, "    gpus: 0 # any that this machine has are n1's\n");
-	}
-	return cluster_parse(&config->cluster, CLUSTER_FILE, text, e);
 }
 
 /* The closing record names the spool's cluster.yaml as it stands, so that edits show. */
@@ -95,12 +69,6 @@ record(struct spool *spool, struct cluster *cluster, const struct config *file, 
 	return rc;
 }
 
-int
-config_load(struct spool *spool, struct config *config, struct error *e)
-{
-	return record(spool, &config->cluster, config, e);
-}
-
 /* The file that is replaced may be someone's work, so it is kept. */
 static int
 replace_file(struct spool *spool, const struct buf *old, const struct buf *new, struct error *e)
@@ -113,8 +81,8 @@ replace_file(struct spool *spool, const struct buf *old, const struct buf *new, 
 	return file_replace(spool->dir, CLUSTER_FILE, new, 0644, true, e);
 }
 
-int
-config_install(struct spool *spool, struct config *config, struct error *e)
+static int
+install(struct spool *spool, struct config *config, struct error *e)
 {
 	const char *path = own_path(config, &spool->conf);
 	bool writable = geteuid() == spool->owner;
@@ -129,6 +97,15 @@ config_install(struct spool *spool, struct config *config, struct error *e)
 		rc = record(spool, &config->cluster, &file, e);
 	config_free(&file);
 	return rc == -1 ? -1 : !writable;
+}
+
+int
+config_load(struct spool *spool, struct config *config, struct error *e)
+{
+	if (geteuid() == 0 && spool_become_owner(spool, e) == -1)
+		return -1;
+	return config->in_spool ? record(spool, &config->cluster, config, e)
+				: install(spool, config, e);
 }
 
 void
@@ -149,7 +126,7 @@ edited(const struct state *state, const struct config *config, const struct toke
 int
 config_refresh(struct spool *spool, struct config_watch *watch, struct error *e)
 {
-	struct config config = { 0 };
+	struct config config = { .in_spool = true };
 	const char *path = own_path(&config, &spool->conf);
 	int rc = read_text(&config, path, e);
 	struct token now = digest(&config.text);

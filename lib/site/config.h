@@ -10,19 +10,16 @@ struct config {
 	struct buf text;
 	struct cluster cluster;
 	usec_t changed; /* by the file system's clock */
+	bool in_spool;  /* it is the spool's own cluster.yaml */
 };
 
 /* With no path, reads the spool's cluster.yaml. */
 int config_read(struct config *config, const struct conf *conf, const char *path, struct error *e);
-/* Makes n1 to nN, or if nodes is 0 one node named after this host. cores may be 0 too. */
-int config_invent(struct config *config, uint32_t nodes, uint32_t cores, struct error *e);
-/* Records what was read from the spool's cluster.yaml. */
-int config_load(struct spool *spool, struct config *config, struct error *e);
 /*
- * Records what came from elsewhere, and makes it the spool's cluster.yaml. If the caller may
+ * Records it, and makes what came from elsewhere the spool's cluster.yaml. If the caller may
  * not write that, it returns 1, and the configuration lasts until that is next edited.
  */
-int config_install(struct spool *spool, struct config *config, struct error *e);
+int config_load(struct spool *spool, struct config *config, struct error *e);
 void config_free(struct config *config);
 
 /* Watches cluster.yaml for edits. Starts as { 0 }. */

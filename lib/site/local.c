@@ -49,6 +49,25 @@ local_open(struct local *local, struct spool *spool, struct error *e)
 	return 0;
 }
 
+enum local_state
+local_daemon_state(const struct local_daemon *daemon)
+{
+	if (daemon->pid == 0)
+		return LOCAL_STOPPED;
+	return process_stopped(daemon->pid) ? LOCAL_SUSPENDED : LOCAL_RUNNING;
+}
+
+int
+local_check(const struct local *local, struct error *e)
+{
+	for (size_t i = 0; i < local->count; i++)
+		if (local->daemons[i].wanted &&
+			local_daemon_state(&local->daemons[i]) != LOCAL_RUNNING)
+			return error_set(
+				e, "not everything is running; 'creel-local start' mends that");
+	return 0;
+}
+
 static const struct node *
 node_of(const struct local *local, const struct local_daemon *daemon)
 {
@@ -144,17 +163,27 @@ ask_to_end(const struct local_daemon *daemon)
 		kill(daemon->pid, SIGCONT);
 }
 
+/* The choice is kept, so that local_check does not miss a scheduler that was declined. */
+static int
+want_scheduler(struct local *local, bool wanted, struct error *e)
+{
+	local->daemons[0].wanted = wanted;
+	if (!wanted)
+		return file_replace(
+			local->host_dir, NO_SCHEDULER, &(struct buf){ 0 }, 0600, false, e);
+	unlinkat(local->host_dir, NO_SCHEDULER, 0);
+	return 0;
+}
+
 int
 local_start(struct local *local, bool scheduler, struct error *e)
 {
+	const struct state *state = &local->spool->state;
+
 	if (local->count - 1 > LOCAL_NODES_MAX)
 		return error_set(e, "%zu nodes are more than the limit of %d on one machine",
 			local->count - 1, LOCAL_NODES_MAX);
-	local->daemons[0].wanted = scheduler;
-	if (scheduler)
-		unlinkat(local->host_dir, NO_SCHEDULER, 0);
-	else if (file_replace(local->host_dir, NO_SCHEDULER, &(struct buf){ 0 }, 0600, false, e) ==
-		-1)
+	if (want_scheduler(local, scheduler, e) == -1)
 		return -1;
 	anchor_environment(&local->spool->conf);
 	for (size_t i = 0; i < local->count; i++) {
@@ -171,6 +200,11 @@ local_start(struct local *local, bool scheduler, struct error *e)
 	for (size_t i = 0; i < local->count; i++)
 		if (local->daemons[i].wanted && await_ready(local, &local->daemons[i], e) == -1)
 			return -1;
+	for (uint32_t i = 0; i < state_node_count(state); i++)
+		if (state_node(state, i)->configured) {
+			local->nodes++;
+			local->cores += state_node(state, i)->has.cores;
+		}
 	return 0;
 }
 

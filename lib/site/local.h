@@ -21,10 +21,16 @@ struct local {
 	int host_dir;
 	struct local_daemon *daemons; /* the scheduler, then the nodes that are wanted or running */
 	size_t count;
+	size_t nodes, cores; /* once it has started */
 	struct pool pool;
 };
 
+enum local_state { LOCAL_STOPPED, LOCAL_SUSPENDED, LOCAL_RUNNING };
+
 int local_open(struct local *local, struct spool *spool, struct error *e);
+enum local_state local_daemon_state(const struct local_daemon *daemon);
+/* Fails unless all that is wanted runs. */
+int local_check(const struct local *local, struct error *e);
 /* Starts what does not run, and returns once all is ready for work. */
 int local_start(struct local *local, bool scheduler, struct error *e);
 /* Ends the daemons and marks their nodes down. Jobs run on. */

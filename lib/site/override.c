@@ -25,8 +25,8 @@ all_keys(const struct state *state, struct pool *pool)
 	return keys;
 }
 
-struct words
-setting_keys(const struct state *state, const char *section, struct pool *pool)
+static struct words
+section_keys(const struct state *state, const char *section, struct pool *pool)
 {
 	struct words all = all_keys(state, pool), keys = { 0 };
 
@@ -39,8 +39,9 @@ setting_keys(const struct state *state, const char *section, struct pool *pool)
 	return keys;
 }
 
-const char *
-setting_resolve(const struct state *state, const char *typed, struct pool *pool, struct error *e)
+/* The key that was meant, or NULL. */
+static const char *
+resolve(const struct state *state, const char *typed, struct pool *pool, struct error *e)
 {
 	struct words keys = all_keys(state, pool), spellings = keys;
 	const char *meant = NULL;
@@ -69,6 +70,20 @@ setting_resolve(const struct state *state, const char *typed, struct pool *pool,
 	return NULL;
 }
 
+int
+settings_select(const struct state *state, const char *typed, struct words *keys, struct pool *pool,
+	struct error *e)
+{
+	*keys = section_keys(state, typed, pool);
+	if (keys->count == 0 && (typed = resolve(state, typed, pool, e)) == NULL)
+		return -1;
+	if (typed == NULL || setting_rule(typed) == NULL)
+		return 0;
+	*keys = (struct words){ 0 };
+	words_add(keys, pool, typed);
+	return 1;
+}
+
 static int
 record_value(struct spool *spool, const char *key, const char *text, struct error *e)
 {
@@ -95,7 +110,7 @@ record_value(struct spool *spool, const char *key, const char *text, struct erro
 int
 setting_override(struct spool *spool, const char *typed, const char *text, struct error *e)
 {
-	const char *key = setting_resolve(&spool->state, typed, &spool->conf.pool, e);
+	const char *key = resolve(&spool->state, typed, &spool->conf.pool, e);
 
 	if (key == NULL)
 		return -1;

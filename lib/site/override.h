@@ -4,12 +4,13 @@
 
 #include "spool/spool.h"
 
-/* The keys of a section, or with NULL of all, that have a value or could be given one. */
-struct words setting_keys(const struct state *state, const char *section, struct pool *pool);
-/* The key that was meant, where "scheduler." and the like may be left out; or NULL. */
-const char *setting_resolve(
-	const struct state *state, const char *typed, struct pool *pool, struct error *e);
-/* Gives that key a value as people write it. With NULL, cluster.yaml decides again. */
+/*
+ * Finds the keys of a section, or with NULL of all, that have a value or could be given one.
+ * Returns 1 if one key was named instead, where "scheduler." and the like may be left out.
+ */
+int settings_select(const struct state *state, const char *typed, struct words *keys,
+	struct pool *pool, struct error *e);
+/* Gives one key a value as people write it. With NULL, cluster.yaml decides again. */
 int setting_override(struct spool *spool, const char *typed, const char *text, struct error *e);
 
 #endif

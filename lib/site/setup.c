@@ -1,101 +1,32 @@
 #include <errno.h>
-#include <grp.h>
-#include <pwd.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
 
-#include "base/program.h"
+#include "node/hardware.h"
 #include "site/setup.h"
+#include "site/sharing.h"
 
-#define PERSONAL_ALREADY \
-	"%s is a personal spool, and cannot become a shared one: name a new directory"
-
-/* On a second host, the account must get the number that it has on the first. */
-static int
-account_make(const char *name, const char *spool, struct pool *pool, struct error *e)
-{
-	struct words argv = words_split(pool,
-		"/usr/sbin/useradd --system --user-group --home-dir /nonexistent --shell /usr/sbin/nologin",
-		" ");
-	struct stat journal;
-
-	if (stat(pool_printf(pool, "%s/journal", spool), &journal) == 0)
-		words_printf(&argv, pool, "--uid=%u", journal.st_uid);
-	words_add(&argv, pool, "--");
-	words_add(&argv, pool, name);
-	if (program_run(argv.word, e) == -1)
-		return error_wrap(e, "the account '%s' could not be made", name);
-	return 0;
-}
-
-static int
-helper_install(const struct passwd *account, struct pool *pool, struct error *e)
-{
-	const char *helper = program_path(pool, "creel-append");
-	struct statvfs mount;
-	struct stat file;
-
-	if (stat(helper, &file) == -1 || statvfs(helper, &mount) == -1)
-		return error_sys(e, "%s", helper);
-	if (mount.f_flag & ST_NOSUID)
-		return error_set(
-			e, "%s is on a nosuid mount; install creel on a local disk", helper);
-	if (file.st_uid == account->pw_uid && (file.st_mode & S_ISUID))
-		return 0;
-	if (chown(helper, account->pw_uid, account->pw_gid) == -1 ||
-		chmod(helper, S_ISUID | 0555) == -1)
-		return error_sys(e, "make %s setuid %s", helper, account->pw_name);
-	return 0;
-}
-
-/* Root may be squashed here, so failures are left for the account's own attempt to show. */
 static void
-hand_over(const char *spool, const struct passwd *account, struct pool *pool)
+invent_nodes(struct buf *text, const char *names, uint32_t cores)
 {
-	bool fresh = access(spool, F_OK) == -1;
-	struct words names = { 0 };
-	struct error squashed;
-
-	if (directory_make(spool, 0755, &squashed) == -1 ||
-		directory_list(AT_FDCWD, spool, &names, pool, &squashed) == -1)
-		return;
-	for (size_t i = 0; i < names.count; i++)
-		if (!same(names.word[i], CLUSTER_FILE))
-			return;
-	if (chown(spool, account->pw_uid, account->pw_gid) == -1 && fresh)
-		rmdir(spool);
-}
-
-/* By its mode alone, since the host must not be changed for it, and root must not write in it. */
-static bool
-is_personal(const char *spool, struct pool *pool)
-{
-	struct stat folder;
-
-	return stat(spool, &folder) == 0 && (folder.st_mode & 077) == 0 &&
-		access(pool_printf(pool, "%s/journal", spool), F_OK) == 0;
+	buf_printf(text, "  - names: %s\n", names);
+	if (cores > 0)
+		buf_printf(text, "    cores: %u\n", cores);
 }
 
 static int
-prepare_host(const char *name, const char *spool, struct pool *pool, struct error *e)
+invent(struct config *config, uint32_t nodes, uint32_t cores, struct error *e)
 {
-	const struct passwd *account;
+	struct pool *pool = &config->cluster.pool;
+	struct buf *text = &config->text;
 
-	if (is_personal(spool, pool))
-		return error_set(e, PERSONAL_ALREADY, spool);
-	if (geteuid() != 0)
-		return error_set(e, "only root can set up a shared spool");
-	if (getpwnam(name) == NULL && account_make(name, spool, pool, e) == -1)
-		return -1;
-	if ((account = getpwnam(name)) == NULL || account->pw_uid == 0)
-		return error_set(e, "'%s' must be an account without privileges", name);
-	if (helper_install(account, pool, e) == -1)
-		return -1;
-	hand_over(spool, account, pool);
-	if (setgroups(0, NULL) == -1 || setegid(account->pw_gid) == -1 ||
-		seteuid(account->pw_uid) == -1)
-		return error_sys(e, "become %s", name);
-	return 0;
+	buf_puts(text,
+		"# See cluster.yaml(5). A node's daemon detects whatever is not declared.\n"
+		"nodes:\n");
+	invent_nodes(text, nodes == 0 ? host_node_name(NULL, pool) : "n1", cores);
+	if (nodes > 1) {
+		invent_nodes(text, nodes == 2 ? "n2" : pool_printf(pool, "n[2-%u]", nodes), cores);
+		buf_puts(text, "    gpus: 0 # any that this machine has are n1's\n");
+	}
+	return cluster_parse(&config->cluster, CLUSTER_FILE, text, e);
 }
 
 /* Returns 1 if it is new. */
@@ -109,7 +40,7 @@ create(const struct setup *setup, struct conf *conf, struct error *e)
 		return error_set(e,
 			"first say where it goes, with a line such as "
 			"spool = \"/shared/creel\" in " SYSCONFDIR "/creel.conf");
-	if (account != NULL && prepare_host(account, conf->spool, &conf->pool, e) == -1)
+	if (account != NULL && sharing_prepare(account, conf->spool, &conf->pool, e) == -1)
 		return -1;
 	rc = spool_create(conf->spool, account != NULL, e);
 	if (rc == -1 && account != NULL && (errno == EACCES || errno == EPERM))
@@ -137,17 +68,20 @@ check_ownership(const struct spool *spool, const struct setup *setup, struct err
 	return 0;
 }
 
+/* A spool that was given nothing, and never had anything, takes the file in it or this host. */
 static int
 configure(struct spool *spool, struct config *config, struct error *e)
 {
-	if (config->text.length > 0)
-		return config_install(spool, config, e);
-	if (spool->state.root.config != 0)
-		return 0;
-	if (faccessat(spool->dir, CLUSTER_FILE, F_OK, AT_EACCESS) == -1)
-		return config_invent(config, 0, 0, e) == -1 ? -1 : config_install(spool, config, e);
-	return config_read(config, &spool->conf, NULL, e) == -1 ? -1
-								: config_load(spool, config, e);
+	int rc = 0;
+
+	if (config->text.length == 0) {
+		if (spool->state.root.config != 0)
+			return 0;
+		rc = faccessat(spool->dir, CLUSTER_FILE, F_OK, AT_EACCESS) == 0
+			? config_read(config, &spool->conf, NULL, e)
+			: invent(config, 0, 0, e);
+	}
+	return rc == -1 ? -1 : config_load(spool, config, e);
 }
 
 int
@@ -161,7 +95,7 @@ spool_set_up(struct spool *spool, const struct setup *setup, struct error *e)
 	if (rc == 0 && setup->file != NULL)
 		rc = config_read(&config, &conf, setup->file, e);
 	else if (rc == 0 && (setup->nodes > 0 || setup->cores > 0))
-		rc = config_invent(&config, setup->nodes, setup->cores, e);
+		rc = invent(&config, setup->nodes, setup->cores, e);
 	if (rc == 0 && (rc = create(setup, &conf, e)) != -1 &&
 		(spool_open(spool, e) == -1 || check_ownership(spool, setup, e) == -1 ||
 			configure(spool, &config, e) == -1)) {

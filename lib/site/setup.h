@@ -1,4 +1,4 @@
-/* Making a spool, and what a shared one needs on each host. */
+/* Making a spool, and giving it its first configuration. */
 #ifndef CREEL_SITE_SETUP_H
 #define CREEL_SITE_SETUP_H
 
@@ -9,7 +9,7 @@
 /* What a spool should be. Unless file, nodes or cores is given, it keeps its configuration. */
 struct setup {
 	const char *file;
-	uint32_t nodes, cores; /* as for config_invent */
+	uint32_t nodes, cores; /* n1 to nN, or for 0 this host; with so many cores, or for 0 all */
 	const char *account;   /* that owns a shared spool; NULL for a personal one */
 };
 
