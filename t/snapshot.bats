@@ -54,6 +54,9 @@ waiting() { creel-stat -H -o id --state queued,held; }
 
 @test "the kept counts and totals give what a look at every job does" {
 	creel-alter --requeue 7 300
+	key=$(creel-log -H -o detail | grep -m1 -o 'once=[^ ]*')
+	run -1 creel-submit --key "${key#once=}" -- true
+	contains "$output" "whose command differs"
 	fields=user,queue,jobs,failed,mean_wait,max_wait
 	equal "$(creel-acct --by user,queue -o $fields)" "$(creel-acct --by user,queue -o $fields --since 30d)"
 	qstat | awk 'NR > 2 { print $1, $5, $6 }' >rows

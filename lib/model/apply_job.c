@@ -120,9 +120,6 @@ job_create(const struct act *act, uint32_t tasks)
 	job->tasks = job->waiting = tasks;
 	job->slots = state->stores[STORE_SLOTS].size / sizeof(row_t);
 	store_extend(&state->stores[STORE_SLOTS], tasks * sizeof(row_t));
-	if (job->key != 0)
-		job->same_hash = hash_push(
-			state, HASH_ENTRY(state, keys, record->spec.key), job_row(state, job));
 	job_enqueue(act, job);
 	return job;
 }

@@ -61,6 +61,44 @@ tally(struct state *state, const struct tag *tag, int sign)
 	edit_cohort(state, state_cohort(state, tag->cohort))->jobs[tag->kind] += sign;
 }
 
+static void
+key_place(struct state *state, struct keyed key)
+{
+	uint32_t i = key.hash, places = state_keyed_count(state);
+
+	while (state_keyed(state, i % places)->job != 0)
+		i++;
+	*edit_keyed(state, state_keyed(state, i % places)) = key;
+}
+
+static void
+keys_double(struct state *state)
+{
+	struct store *keys = &state->stores[STORE_KEYS];
+	size_t size = keys->size;
+	struct keyed *old = xcalloc(size + 1, 1);
+
+	store_extend(keys, MAX(size, STORE_PAGE));
+	memcpy(old, keys->bytes, size);
+	memset(store_edit(keys, keys->bytes, size), 0, size);
+	for (size_t i = 0; i < size / sizeof *old; i++)
+		if (old[i].job != 0)
+			key_place(state, old[i]);
+	free(old);
+}
+
+static void
+key_add(struct state *state, const struct job *job)
+{
+	uint32_t *count = store_edit(
+		&state->stores[STORE_HASHES], &state_hashes(state)->key_count, sizeof *count);
+
+	if (++*count > state_keyed_count(state) / 2)
+		keys_double(state);
+	key_place(state,
+		(struct keyed){ text_hash(state_text(state, job->key)), job_row(state, job) });
+}
+
 void
 index_job(struct state *state, const struct job *job)
 {
@@ -74,6 +112,8 @@ index_job(struct state *state, const struct job *job)
 	if (job_row(state, job) > state_tag_count(state)) {
 		old = new_tag(state);
 		edit_tag(state, old)->live = true;
+		if (job->key != 0)
+			key_add(state, job);
 	} else if (memcmp(old = state_tag(state, job_row(state, job)), &tag, sizeof tag) != 0) {
 		tally(state, old, -1);
 	} else {
@@ -119,14 +159,8 @@ index_build(struct state *state)
 			hash_push(state, HASH_ENTRY(state, nodes, node_name(state, i)), i + 1);
 	for (uint32_t i = 0; i < state_user_count(state); i++)
 		edit_user(state, state_user(state, i))->first_cohort = 0;
-	for (row_t row = 1; row <= state_job_count(state); row++) {
-		struct job *job = edit_job(state, state_job(state, row));
-
-		job->last_run = 0;
-		if (job->key != 0)
-			job->same_hash = hash_push(
-				state, HASH_ENTRY(state, keys, state_text(state, job->key)), row);
-	}
+	for (row_t row = 1; row <= state_job_count(state); row++)
+		edit_job(state, state_job(state, row))->last_run = 0;
 	for (row_t row = 1; row <= state_run_count(state); row++)
 		index_run(state, state_run(state, row));
 	for (row_t row = 1; row <= state_job_count(state); row++)

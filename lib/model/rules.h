@@ -59,6 +59,7 @@ STATE_EDITS(errand, STORE_ERRANDS)
 STATE_EDITS(mention, STORE_MENTIONS)
 STATE_EDITS(cohort, STORE_COHORTS)
 STATE_EDITS(tag, STORE_TAGS)
+STATE_EDITS(keyed, STORE_KEYS)
 
 /* The text must not be one of the state's own. */
 text_t text_keep(struct state *state, const char *text);

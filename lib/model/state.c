@@ -76,11 +76,15 @@ job_find(const struct state *state, uint32_t id)
 const struct job *
 job_find_key(const struct state *state, uint32_t uid, const char *key)
 {
-	row_t first = *HASH_ENTRY(state, keys, key);
+	uint32_t hash = text_hash(key), places = state_keyed_count(state);
 
-	EACH_LINKED (job, job, state, first, same_hash)
-		if (job->uid == uid && same(state_text(state, job->key), key))
+	for (uint32_t i = hash; places > 0 && state_keyed(state, i % places)->job != 0; i++) {
+		const struct job *job = state_job(state, state_keyed(state, i % places)->job);
+
+		if (state_keyed(state, i % places)->hash == hash && job->uid == uid &&
+			same(state_text(state, job->key), key))
 			return job;
+	}
 	return NULL;
 }
 

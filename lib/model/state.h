@@ -85,7 +85,7 @@ struct job {
 	uint32_t slots;
 	row_t failure; /* the slot of the first task that did not end well; 0 if none */
 	row_t last_mention;
-	row_t previous_live, next_live, same_hash, last_run;
+	row_t previous_live, next_live, last_run;
 };
 
 /* One attempt at one task. */
@@ -195,6 +195,12 @@ struct tag {
 	bool live;
 };
 
+/* A place in the table of jobs that have keys, which is at most half full. */
+struct keyed {
+	uint32_t hash;
+	row_t job;
+};
+
 enum store_name {
 	STORE_TEXT,
 	STORE_HASHES,
@@ -211,14 +217,15 @@ enum store_name {
 	STORE_MENTIONS,
 	STORE_COHORTS,
 	STORE_TAGS,
+	STORE_KEYS,
 	STORES
 };
 
 /* STORE_HASHES. Its size is fixed, so that a snapshot never has much of it to write. */
 struct hashes {
 	text_t recent_texts[1024];
-	row_t nodes[1024];    /* chains of index + 1 */
-	row_t keys[16384];    /* chains of jobs */
+	row_t nodes[1024]; /* chains of index + 1 */
+	uint32_t key_count;
 	uint64_t edits[2048]; /* see bundle_edited() */
 };
 
@@ -285,6 +292,7 @@ STATE_TABLE(errand, STORE_ERRANDS, 1)
 STATE_TABLE(mention, STORE_MENTIONS, 1)
 STATE_TABLE(cohort, STORE_COHORTS, 0)
 STATE_TABLE(tag, STORE_TAGS, 1)
+STATE_TABLE(keyed, STORE_KEYS, 0)
 
 #define EACH_LINKED(type, row, state, first, link) \
 	for (const struct type *(row) = (first) ? state_##type(state, first) : NULL; \

@@ -233,6 +233,8 @@ main(int argc, char *argv[])
 	/* So that at every size, the same commands meet the snapshots and the packing. */
 	while (w.spool.appends % BUCKET_APPENDS != BUCKET_APPENDS / 2)
 		nodes_greet(&w, 1);
+	for (usec_t due; (due = spool_upkeep(&w.spool)) != FOREVER;)
+		clock_sleep(due - clock_steady());
 	spool_close(&w.spool);
 	return 0;
 }

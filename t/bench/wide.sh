@@ -235,7 +235,7 @@ other_commands() {
 chores() {
 	local runs=1 user=()
 	row "creel-stat --all *" creel-stat --all
-	row "creel-log *" creel-log
+	[ "$kind" != personal ] || row "creel-log *" creel-log
 	allowed=1 row "creel-check *" creel-check # the made-up jobs lack bodies
 	row "creel-sched, forgetting *" creel-conf set history.keep 15d 'then' creel-sched
 	each_size has_forgotten

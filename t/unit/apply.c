@@ -375,7 +375,7 @@ members(void)
 {
 	CHECK_NAMED(root, );
 	CHECK_NAMED(node, (row.same_hash = 0, memset(&row.used, 0, sizeof row.used)));
-	CHECK_NAMED(job, row.same_hash = row.last_run = 0);
+	CHECK_NAMED(job, row.last_run = 0);
 	CHECK_NAMED(queue, );
 	CHECK_NAMED(user, row.first_cohort = 0);
 	CHECK_NAMED(setting, );
