@@ -64,3 +64,14 @@ waiting() { creel-stat -H -o id --state queued,held; }
 	equal "$(qstat -Q gpu | awk 'NR > 2 { print $3, $6, $8 }')" \
 		"$(awk '$3 == "gpu" { all++; n[$2]++ } END { print all, n["Q"], n["H"] }' rows)"
 }
+
+@test "a full tmpfs does not kill a reader whose state grows" {
+	unshare --mount true 2>/dev/null || skip "needs namespaces"
+	mkdir small
+	CREEL_SPOOL=$PWD/small/spool unshare --mount bash -ec '
+		mount -t tmpfs -o size=16m tmpfs small
+		for _ in {1..20}; do creel-submit --hold -- true; done
+		creel-submit --hold --array 1-50000 -- true
+		cat /dev/zero >small/fill || creel-stat -H -o state 21.40000 >seen'
+	equal "$(<seen)" held
+}

@@ -1,4 +1,6 @@
+#include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/vfs.h>
 #include <xxhash.h>
 
 #include "base/file.h"
@@ -183,6 +185,16 @@ layer_copy(const struct layer *layer, const struct state *state, int fd, off_t o
 	return copy(fd, parts, (int)layer->count, offset) == (ssize_t)(layer->pages * STORE_PAGE);
 }
 
+/* On tmpfs, even reading a mapped hole takes space, and is fatal if there is none. */
+static bool
+holes_fill(int fd, off_t offset, off_t length)
+{
+	struct statfs disk;
+
+	return fstatfs(fd, &disk) == 0 &&
+		(disk.f_type != TMPFS_MAGIC || fallocate(fd, 0, offset, length) == 0);
+}
+
 bool
 layer_write(const struct layers *layers, enum level level, const struct state *state, int fd)
 {
@@ -194,8 +206,10 @@ layer_write(const struct layers *layers, enum level level, const struct state *s
 		size_t left = state->stores[patch->store].size - patch->first * STORE_PAGE;
 
 		if (lseek(fd, patch_offset(layers, patch), SEEK_SET) == -1 ||
-			write_all(fd, bytes.iov_base, MIN(bytes.iov_len, left)) == -1)
+			write_all(fd, bytes.iov_base, MIN(bytes.iov_len, left)) == -1 ||
+			!holes_fill(fd, patch_offset(layers, patch), bytes.iov_len))
 			return false;
 	}
-	return ftruncate(fd, layers_offset(layers, STORES)) == 0;
+	return ftruncate(fd, layers_offset(layers, STORES)) == 0 &&
+		(level != LEVEL_BASE || holes_fill(fd, 0, layers_offset(layers, STORES)));
 }
