@@ -80,7 +80,7 @@ origin() { creel-conf get -H -o value,origin "$1" | tr '\t' ' '; }
 	refused 'nodes: {names: a1, labels: {ncpus: 2}}\n' "'ncpus' has a meaning of its own"
 	refused 'nodes: {names: a1, labels: {room: "a b"}}\n' "no job could ask for 'a b'"
 	refused 'nodes: [{cores: 1}]\n' "have no names"
-	refused 'nodes: ../a\n' "not a node name"
+	refused 'nodes: ../a\n' "cannot name a node"
 	refused 'nodes: a1\nqueues: [{name: q, nodes: a2}]\n' "2:27: node a2 is not declared"
 	refused 'nodes: a1\nscheduler: {node_timeout: 0}\n' "scheduler.node_timeout: '0' is less than"
 	refused 'nodes: a1\nscheduler: {policy: fifo}\n' "'fifo' is not one of"

@@ -18,13 +18,21 @@ name_valid(const char *name)
 	return name[length] == '\0' && length > 0 && length <= NAME_LENGTH_MAX;
 }
 
+int
+name_check(const char *name, const char *what, struct error *e)
+{
+	if (name_valid(name))
+		return 0;
+	return error_set(e,
+		"'%.80s' cannot name a %s: use up to %d letters, digits, '.', '-' and '_'", name,
+		what, NAME_LENGTH_MAX);
+}
+
 static int
 add_name(struct words *names, struct pool *pool, const char *name, struct error *e)
 {
-	if (!name_valid(name))
-		return error_set(e,
-			"'%s' is not a node name: use up to %d letters, digits, '.', '-' and '_'",
-			name, NAME_LENGTH_MAX);
+	if (name_check(name, "node", e) == -1)
+		return -1;
 	if (names->count >= HOSTLIST_MAX)
 		return error_set(e, "more than the limit of %d nodes", HOSTLIST_MAX);
 	words_add(names, pool, pool_strdup(pool, name));

@@ -9,6 +9,8 @@
 
 /* Whether a node, queue or label may have this name: it is then safe in a path or a list. */
 bool name_valid(const char *name);
+/* Fails unless it may; what is "node", "queue" or the like. */
+int name_check(const char *name, const char *what, struct error *e);
 /* Adds each name of a list, separated by commas or blanks, to names. */
 int hostlist_expand(struct words *names, struct pool *pool, const char *list, struct error *e);
 /* Adds the names in their order, with runs of numbers in brackets. */

@@ -184,6 +184,15 @@ size_parse(const char *text, uint64_t *bytes, struct error *e)
 	return 0;
 }
 
+bool
+quantity_parse(const char *text, uint64_t *quantity)
+{
+	const char *end = text;
+	struct error e;
+
+	return (digits_scan(&end, quantity) && *end == '\0') || size_parse(text, quantity, &e) == 0;
+}
+
 /* False for a day that the month lacks, which mktime would carry into the next. */
 static bool
 seconds_of(struct tm fields, bool zoned, time_t *seconds)

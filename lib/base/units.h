@@ -22,6 +22,8 @@ int bool_parse(const char *text, bool *value, struct error *e);
 int duration_parse(const char *text, usec_t *span, struct error *e);
 /* 512mb, 1.5G, 4GiB: powers of 1024. Only 0 needs no unit. */
 int size_parse(const char *text, uint64_t *bytes, struct error *e);
+/* A size, or a count, which has no unit. */
+bool quantity_parse(const char *text, uint64_t *quantity);
 /* HH:MM (the next one), an ISO date or time (local unless it says), "now" or +DURATION. */
 int time_parse(const char *text, usec_t now, usec_t *when, struct error *e);
 /* USR1, sigusr1 or 10. */

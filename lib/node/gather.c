@@ -4,6 +4,8 @@
 
 /* One slow node holds back the freeing of the others for no longer than this. */
 #define PATIENCE SECOND
+/* In place of a count of the nodes that are. */
+#define ALL_READY UINT32_MAX
 
 static void
 follow(struct gathering *gathering, uint64_t run)
@@ -63,11 +65,11 @@ gather_prologues(struct gathering *gathering, struct tenancy *tenancy, const str
 			(struct entry){ ENTRY_STOP,
 				.value = { tenancy->book.each_node ? JOB_FAILED : JOB_QUEUED },
 				.text = "one of its nodes failed before it began" });
-	else if (tenancy->others_ready == UINT32_MAX)
+	else if (tenancy->others_ready == ALL_READY)
 		decide(tenancy, (struct entry){ .kind = ENTRY_GO });
 	else if (status_all_settled(spool, run, run->id, &tenancy->others_ready))
-		tenancy->others_ready = UINT32_MAX;
-	if (tenancy->others_ready == UINT32_MAX)
+		tenancy->others_ready = ALL_READY;
+	if (tenancy->others_ready == ALL_READY)
 		gathering->due = 0;
 }
 

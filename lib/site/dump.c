@@ -9,6 +9,15 @@
 
 enum { OBJECTS_MAX = 20000, ATTRIBUTES_MAX = 1000, VALUE_MAX = 65536 };
 
+bool
+dump_next(const struct dump *dump, enum object_kind kind, const struct object **at)
+{
+	for (size_t i = *at != NULL ? *at - dump->objects + 1 : 0; i < dump->count; i++)
+		if ((*at = &dump->objects[i])->kind == kind)
+			return true;
+	return false;
+}
+
 struct object *
 dump_find(const struct dump *dump, enum object_kind kind, const char *name)
 {

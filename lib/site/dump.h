@@ -28,6 +28,8 @@ int dump_read(struct dump *dump, const char *path, struct error *e);
 int dump_parse(struct dump *dump, const char *file, const struct buf *text, struct error *e);
 void dump_free(struct dump *dump);
 
+/* Moves on to the next of a kind; from NULL, to the first. */
+bool dump_next(const struct dump *dump, enum object_kind kind, const struct object **at);
 /* Each is NULL if there is no such thing. object_take marks the attribute taken. */
 struct object *dump_find(const struct dump *dump, enum object_kind kind, const char *name);
 struct attribute *object_find(const struct object *object, const char *name);

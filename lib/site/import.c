@@ -1,5 +1,4 @@
 #include <ctype.h>
-#include <inttypes.h>
 
 #include "base/hostlist.h"
 #include "base/units.h"
@@ -61,12 +60,12 @@ struct import {
 };
 
 /* Notes something that is not carried over. */
-#define LEAVE(import, ...) words_printf((import)->left, (import)->pool, __VA_ARGS__)
+#define LEAVE_OUT(import, ...) words_printf((import)->left, (import)->pool, __VA_ARGS__)
 
 static bool
-plain(const char *text, const char *punctuation)
+needs_no_quotes(const char *text)
 {
-	while (isalnum((unsigned char)*text) || (*text != '\0' && strchr(punctuation, *text)))
+	while (isalnum((unsigned char)*text) || (*text != '\0' && strchr("_./,-", *text)))
 		text++;
 	return *text == '\0';
 }
@@ -82,15 +81,11 @@ is_true(const char *text)
 
 /* PBS allows a size with no unit. */
 static uint64_t
-amount(const char *text)
+quantity_or_zero(const char *text)
 {
-	const char *end = text ?: "";
-	uint64_t number;
-	struct error e;
+	uint64_t quantity;
 
-	if (digits_scan(&end, &number) && *end == '\0')
-		return number;
-	return text != NULL && size_parse(text, &number, &e) == 0 ? number : 0;
+	return text != NULL && quantity_parse(text, &quantity) ? quantity : 0;
 }
 
 static void
@@ -101,10 +96,12 @@ add_hardware(struct hardware *sum, const struct object *node, struct pool *pool)
 
 	if (torque_mem != NULL)
 		torque_mem = words_split(pool, torque_mem, "=,").word[1];
-	sum->cores += amount(object_take(node, AVAILABLE "ncpus") ?: object_take(node, "np"));
-	sum->gpus += amount(object_take(node, AVAILABLE "ngpus") ?: object_take(node, "gpus"));
-	sum->sockets += amount(object_take(node, "total_sockets"));
-	sum->mem += amount(object_take(node, AVAILABLE "mem") ?: torque_mem);
+	sum->cores +=
+		quantity_or_zero(object_take(node, AVAILABLE "ncpus") ?: object_take(node, "np"));
+	sum->gpus +=
+		quantity_or_zero(object_take(node, AVAILABLE "ngpus") ?: object_take(node, "gpus"));
+	sum->sockets += quantity_or_zero(object_take(node, "total_sockets"));
+	sum->mem += quantity_or_zero(object_take(node, AVAILABLE "mem") ?: torque_mem);
 }
 
 static bool
@@ -136,7 +133,7 @@ add_site_resources(struct import *import, const struct object *node, struct buf 
 		const char *value = attribute->value;
 
 		if (attribute->taken || name == NULL || !name_valid(name) || empty(value) ||
-			list_has("host,vnode,vmem,hpmem", name) || !plain(value, "_./,-"))
+			list_has("host,vnode,vmem,hpmem", name) || !needs_no_quotes(value))
 			continue;
 		attribute->taken = true;
 		if (consumable(import, node, name))
@@ -160,14 +157,13 @@ static const char *
 node_body(struct import *import, const struct object *node)
 {
 	const char *prefix = pool_printf(import->pool, "%s[", node->name);
-	const struct object *end = import->dump->objects + import->dump->count;
 	const struct attribute *state = object_find(node, "state");
 	struct hardware has = { 0 };
 	struct buf body = { 0 };
 
 	add_hardware(&has, node, import->pool);
-	for (const struct object *part = import->dump->objects; part < end; part++)
-		if (part->kind == OBJECT_NODE && text_after(part->name, prefix) != NULL)
+	for (const struct object *part = NULL; dump_next(import->dump, OBJECT_NODE, &part);)
+		if (text_after(part->name, prefix) != NULL)
 			add_hardware(&has, part, import->pool);
 	if (has.cores > 0)
 		buf_printf(&body, "    cores: %u\n", has.cores);
@@ -179,7 +175,7 @@ node_body(struct import *import, const struct object *node)
 		buf_printf(&body, "    gpus: %u\n", has.gpus);
 	add_site_resources(import, node, &body);
 	if (state != NULL && strstr(state->value, "offline") != NULL)
-		LEAVE(import, "node %s is offline: drain it", node->name);
+		LEAVE_OUT(import, "node %s is offline: drain it", node->name);
 	return buf_keep(&body, import->pool);
 }
 
@@ -207,14 +203,11 @@ write_nodes(struct import *import)
 	const char *group_body = "", *body;
 	struct words group = { 0 };
 
-	for (size_t i = 0; i < import->dump->count; i++) {
-		const struct object *node = &import->dump->objects[i];
-
-		if (node->kind != OBJECT_NODE)
-			continue;
+	buf_puts(import->yaml, "nodes:\n");
+	for (const struct object *node = NULL; dump_next(import->dump, OBJECT_NODE, &node);) {
 		if (!name_valid(node->name)) {
 			if (!vnode_of_known_host(import, node->name))
-				LEAVE(import, "node %s: its name", node->name);
+				LEAVE_OUT(import, "node %s: its name", node->name);
 			continue;
 		}
 		if (!same(body = node_body(import, node), group_body)) {
@@ -285,59 +278,52 @@ add_settings(
 }
 
 static void
-write_queue(struct import *import, const struct object *queue)
+add_queue(struct import *import, const struct object *queue, struct buf *out)
 {
 	const struct attribute *type = object_find(queue, "queue_type"), *tie;
+	bool routes = type != NULL && tolower((unsigned char)*type->value) == 'r';
 	struct words nodes = { 0 };
 
-	if (!name_valid(queue->name) ||
-		(type != NULL && tolower((unsigned char)*type->value) == 'r')) {
-		LEAVE(import, "queue %s, as a whole", queue->name);
+	if (!name_valid(queue->name) || routes) {
+		LEAVE_OUT(import, "queue %s, as a whole", queue->name);
 		return;
 	}
-	buf_printf(import->yaml, "  - name: \"%s\"\n", queue->name);
-	for (size_t i = 0; i < import->dump->count; i++) {
-		const struct object *node = &import->dump->objects[i];
-
-		if (node->kind == OBJECT_NODE && name_valid(node->name) &&
-			(tie = object_find(node, "queue")) != NULL &&
+	buf_printf(out, "  - name: \"%s\"\n", queue->name);
+	for (const struct object *node = NULL; dump_next(import->dump, OBJECT_NODE, &node);)
+		if (name_valid(node->name) && (tie = object_find(node, "queue")) != NULL &&
 			same(tie->value, queue->name) && object_take(node, "queue") != NULL)
 			words_add(&nodes, import->pool, node->name);
-	}
-	write_names(import->yaml, "    nodes", &nodes, "");
-	add_settings(import, queue, "queues.*.", import->yaml);
+	write_names(out, "    nodes", &nodes, "");
+	add_settings(import, queue, "queues.*.", out);
 }
 
+/* The default goes first. */
 static void
-write_queues(struct import *import)
+add_queues(struct import *import, struct buf *out)
 {
 	const char *name = object_take(import->server, "default_queue");
 	const struct object *first = dump_find(import->dump, OBJECT_QUEUE, name ?: "");
-	size_t before = import->yaml->length, heading;
 
-	buf_puts(import->yaml, "queues:\n");
-	heading = import->yaml->length;
 	if (first != NULL)
-		write_queue(import, first);
-	for (size_t i = 0; i < import->dump->count; i++)
-		if (import->dump->objects[i].kind == OBJECT_QUEUE &&
-			&import->dump->objects[i] != first)
-			write_queue(import, &import->dump->objects[i]);
-	if (import->yaml->length == heading)
-		buf_resize(import->yaml, before);
+		add_queue(import, first, out);
+	for (const struct object *queue = NULL; dump_next(import->dump, OBJECT_QUEUE, &queue);)
+		if (queue != first)
+			add_queue(import, queue, out);
 }
 
+/* One that would be empty is left out. */
 static void
 write_section(struct import *import, const char *name)
 {
-	struct buf settings = { 0 };
+	struct buf body = { 0 };
 
-	if (import->server != NULL)
-		add_settings(
-			import, import->server, pool_printf(import->pool, "%s.", name), &settings);
-	if (settings.length > 0)
-		buf_printf(import->yaml, "%s:\n%s", name, settings.data);
-	buf_free(&settings);
+	if (same(name, "queues"))
+		add_queues(import, &body);
+	else if (import->server != NULL)
+		add_settings(import, import->server, pool_printf(import->pool, "%s.", name), &body);
+	if (body.length > 0)
+		buf_printf(import->yaml, "%s:\n%s", name, body.data);
+	buf_free(&body);
 }
 
 static bool
@@ -352,7 +338,7 @@ matters(struct import *import, const struct attribute *attribute)
 
 /* Nodes are alike, so each of their attributes is named once. */
 static void
-leave_the_rest(struct import *import)
+leave_out_the_rest(struct import *import)
 {
 	static const char *const kinds[] = { [OBJECT_NODE] = "node ",
 		[OBJECT_QUEUE] = "queue ",
@@ -372,7 +358,7 @@ leave_the_rest(struct import *import)
 				continue;
 			if (node)
 				buf_join(&named, ',', attribute->name);
-			LEAVE(import, "%s%s%s: %s = %.200s", kinds[object->kind], object->name,
+			LEAVE_OUT(import, "%s%s%s: %s = %.200s", kinds[object->kind], object->name,
 				node ? " and any like it" : "", attribute->name, attribute->value);
 		}
 	}
@@ -387,13 +373,12 @@ import_site(struct dump *dump, struct buf *yaml, struct words *left, struct erro
 	struct cluster cluster = { 0 };
 	int rc;
 
-	buf_puts(yaml, "nodes:\n");
 	write_nodes(&import);
-	write_queues(&import);
+	write_section(&import, "queues");
 	write_section(&import, "scheduler");
 	write_section(&import, "limits");
 	write_section(&import, "roles");
-	leave_the_rest(&import);
+	leave_out_the_rest(&import);
 	if (left->count > 0)
 		buf_puts(yaml, "\n# Not carried over from PBS:\n");
 	for (size_t i = 0; i < left->count; i++) {

@@ -7,16 +7,6 @@
 #include "base/units.h"
 #include "site/value.h"
 
-int
-name_check(const char *name, const char *what, struct error *e)
-{
-	if (name_valid(name))
-		return 0;
-	return error_set(e,
-		"'%.80s' cannot name a %s: use up to %d letters, digits, '.', '-' and '_'", name,
-		what, NAME_LENGTH_MAX);
-}
-
 static int
 parse_amount(struct buf *out, const struct setting_rule *rule, const char *text, struct error *e)
 {

@@ -9,7 +9,4 @@ int value_parse(
 	struct buf *out, const struct setting_rule *rule, const char *text, struct error *e);
 void value_show(struct buf *out, const struct setting_rule *rule, const char *value);
 
-/* Fails unless name_valid; what is "queue", "label" or the like. */
-int name_check(const char *name, const char *what, struct error *e);
-
 #endif

@@ -14,7 +14,7 @@ enum kind { PATH, FLAG, SPAN, SPAN_OR_ZERO, SMALL_NUMBER };
 
 #define KEY(member, kind, fallback) \
 	{ \
-#member, offsetof(struct conf, member), kind, fallback \
+		.name = #member, offsetof(struct conf, member), kind, fallback \
 	}
 
 static const struct key {
