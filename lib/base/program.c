@@ -24,6 +24,7 @@ spawn(struct child *child, char *const command[], int dir, int input, char *cons
 	posix_spawn_file_actions_t actions;
 	int output[2] = { -1, -1 };
 
+	*child = (struct child){ 0 };
 	if (pipe2(output, O_CLOEXEC) == 0) {
 		posix_spawn_file_actions_init(&actions);
 		if (dir != -1)
@@ -37,10 +38,9 @@ spawn(struct child *child, char *const command[], int dir, int input, char *cons
 	}
 	close_quietly(output[1]);
 	child->output = output[0];
-	if (errno == 0)
+	if (child->pid != 0)
 		return 0;
 	close_quietly(output[0]);
-	*child = (struct child){ 0 };
 	return error_sys(e, "run %s", *command);
 }
 
