@@ -251,3 +251,8 @@ load describe
 	run -0 creel-run --help
 	[[ $output == *--cores* && $output != *--array* ]]
 }
+
+@test "a limit on files that the snapshot exceeds fails no submit, and leaves no litter" {
+	(ulimit -f 2000 && for _ in {1..20}; do creel-submit --hold -- true || exit; done)
+	equal "$(ls "$CREEL_SPOOL/cache")" ""
+}

@@ -18,7 +18,7 @@ take_node_variables(struct words *env, struct pool *pool)
 			if (text_after(*entry, prefixes[i]) != NULL)
 				env_put(env, pool, *entry);
 	if (host_file != NULL)
-		mpi_steer(env, pool, host_file);
+		mpi_steer(env, pool, host_file, program_path(pool, "creel-rsh"));
 }
 
 /* Each node has a copy of the job's script, under a name of its own. */
@@ -47,7 +47,7 @@ write_host_file(struct step *step, struct words *env, struct error *e)
 	buf_free(&lines);
 	env_set(env, pool, "CREEL_HOSTFILE", "%s", path);
 	env_set(env, pool, "CREEL_SIZE", "%zu", step->slots.count);
-	mpi_steer(env, pool, path);
+	mpi_steer(env, pool, path, program_path(pool, "creel-rsh"));
 	return rc;
 }
 

@@ -141,7 +141,8 @@ send_records(struct daemon *daemon, struct error *e)
 	verdicts = pool_alloc(&report->pool, report->count, sizeof *verdicts);
 	if (mail_append(&daemon->spool, report->records, report->count, verdicts, e) == -1)
 		return -1;
-	daemon->upkeep_due = clock_steady() + LULL;
+	report->sent = clock_steady();
+	daemon->upkeep_due = report->sent + LULL;
 	daemon->refusals++;
 	for (size_t i = 0; i < report->count; i++) {
 		log_verdict(daemon, &report->records[i], &verdicts[i]);
@@ -207,7 +208,7 @@ play_round(struct daemon *daemon, usec_t *due, struct error *e)
 	struct spool *spool = &daemon->spool;
 	const struct state *state = &spool->state;
 	const struct node *node = node_find(state, daemon->host.node);
-	usec_t tend_due, health_due, cray_due;
+	usec_t tend_due, health_due, cray_due, hold_due;
 	int first, second;
 
 	if (node == NULL || (!node->configured && !node->first_share && !daemon->tenancies.count)) {
@@ -226,6 +227,7 @@ play_round(struct daemon *daemon, usec_t *due, struct error *e)
 
 	report_compose(
 		&daemon->report, &daemon->tenancies, &daemon->health, &daemon->host, state, node);
+	hold_due = report_hold(&daemon->report, &daemon->tenancies);
 	gather_follow(&daemon->gathering, state, node);
 	if (!host_current(&daemon->host))
 		return leave(daemon, "another daemon has taken over", "");
@@ -235,7 +237,7 @@ play_round(struct daemon *daemon, usec_t *due, struct error *e)
 	if ((second = send_records(daemon, e)) == -1)
 		return FAILED;
 	*due = MIN(MIN(tend_due, health_due), MIN(daemon->gathering.due, daemon->beat_due));
-	*due = first || second ? 0 : MIN(*due, cray_due);
+	*due = first || second ? 0 : MIN(*due, MIN(cray_due, hold_due));
 	return GO_ON;
 }
 

@@ -60,6 +60,7 @@ host_open(struct host *host, const struct spool *spool, struct error *e)
 	buf_free(&path);
 	host->conf = &spool->conf;
 	host->shared = spool->shared;
+	host->rsh = program_path(&host->pool, "creel-rsh");
 	host->dir = host->current = -1;
 	if (parent == -1)
 		return -1;

@@ -29,6 +29,7 @@ struct host {
 	 */
 	const char *incarnation;
 	const char *tmp, *cgroup; /* where runs get directories, and groups or NULL */
+	const char *rsh;          /* the path of creel-rsh */
 	struct pool pool;
 };
 

@@ -1,7 +1,6 @@
 #include "node/mpi.h"
 #include "base/env.h"
 #include "base/file.h"
-#include "base/program.h"
 
 void
 mpi_forget(struct words *env)
@@ -18,9 +17,8 @@ mpi_forget(struct words *env)
 }
 
 void
-mpi_steer(struct words *env, struct pool *pool, const char *host_file)
+mpi_steer(struct words *env, struct pool *pool, const char *host_file, const char *agent)
 {
-	const char *agent = program_path(pool, "creel-rsh");
 	const char *const forced[][2] = {
 		{ "OMPI_MCA_orte_default_hostfile", host_file },
 		{ "OMPI_MCA_orte_keep_fqdn_hostnames", "1" },

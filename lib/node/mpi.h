@@ -8,8 +8,8 @@
 void mpi_forget(struct words *env);
 /*
  * Makes Open MPI's mpirun and MPICH's mpiexec take their nodes from a file, which
- * names one for each process, and reach them with creel-rsh.
+ * names one for each process, and reach them with the agent, which is creel-rsh.
  */
-void mpi_steer(struct words *env, struct pool *pool, const char *host_file);
+void mpi_steer(struct words *env, struct pool *pool, const char *host_file, const char *agent);
 
 #endif

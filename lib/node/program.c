@@ -152,7 +152,8 @@ make_environment(struct program *program)
 	env_remove(env, "CREEL_TASK_ID=");
 	env_remove(env, "CREEL_SCRIPT=");
 	mpi_forget(env);
-	mpi_steer(env, pool, pool_printf(pool, "%s/" SCRATCH_RANKS, program->book->scratch));
+	mpi_steer(env, pool, pool_printf(pool, "%s/" SCRATCH_RANKS, program->book->scratch),
+		program->host->rsh);
 	for (size_t i = 0; i < variables->count; i++)
 		env_put(env, pool, variables->word[i]);
 	for (size_t i = 0; i < defaults->count; i++) {

@@ -259,7 +259,8 @@ leave_group(struct shepherd *shepherd)
 {
 	const struct logbook *book = shepherd->book;
 	struct cgroup *group = shepherd->group;
-	uint64_t peak = cgroup_number(group->dir, "memory.peak", "");
+	bool counts_memory = faccessat(group->dir, "memory.current", F_OK, 0) == 0;
+	uint64_t peak = counts_memory ? cgroup_number(group->dir, "memory.peak", "") : 0;
 
 	if (book->shepherds > 1)
 		shepherd->cpu_time = (usec_t)cgroup_number(group->dir, "cpu.stat", "usage_usec ") -
@@ -268,8 +269,8 @@ leave_group(struct shepherd *shepherd)
 	limits_explain_kill(shepherd);
 	group->cpu_time += shepherd->cpu_time;
 	/* Counts of memory cannot be reset, and some kernels go on killing where they once did. */
-	if (peak > 0 || shepherd->kernel_limits_memory || shepherd->tree.killed ||
-		book->shepherds > 1 || cgroup_divided(group->dir))
+	if (counts_memory || shepherd->tree.killed || book->shepherds > 1 ||
+		cgroup_divided(group->dir))
 		cgroup_remove(group);
 }
 

@@ -324,6 +324,7 @@ admit_arrivals(struct tenancies *tenancies, const struct host *host, struct spoo
 			continue;
 		}
 		tenancy = add_tenancy(tenancies, run->id, share->joined);
+		tenancy->arrived = clock_steady();
 		tenancy->held = true;
 		tenancy->share = share;
 		admit(tenancy, &tenancies->crew, host, spool);

@@ -8,6 +8,7 @@
 
 struct tenancy {
 	uint64_t run, joined; /* as its share has them */
+	usec_t arrived;       /* by the steady clock; 0 if before this daemon */
 	struct logbook book;
 
 	/* As of the last tenancies_tend, and stale once the state changes. */

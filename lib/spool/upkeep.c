@@ -76,11 +76,13 @@ static void
 renew(struct spool *spool, unsigned patience, bool pack)
 {
 	bool urgent = patience == 0, based;
+	sighandler_t on_big_file;
 	struct error e;
 	int lock;
 
 	if (!lags(spool, patience) || geteuid() != spool->owner)
 		return;
+	on_big_file = signal(SIGXFSZ, SIG_IGN); /* or ulimit -f would kill a command that is done */
 	lock = upkeep_lock(spool);
 	based = snapshot_peek(spool);
 	if ((lock == -1 && !urgent ? lags_far(spool) : lags(spool, patience)) &&
@@ -91,6 +93,7 @@ renew(struct spool *spool, unsigned patience, bool pack)
 			pack_oldest(spool);
 	}
 	close_quietly(lock);
+	signal(SIGXFSZ, on_big_file);
 }
 
 void
