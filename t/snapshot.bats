@@ -1,14 +1,19 @@
 # A state that is large enough for its snapshot to have all three layers.
 load helpers
 
-setup() {
-	common_setup
+setup_file() {
+	BATS_TEST_TMPDIR=$BATS_FILE_TMPDIR common_setup
 	cat >cluster.yaml <<-E
 		nodes: {names: "n[1-8]", cores: 32, mem: 128gb, gpus: 4, labels: {switch: s}}
 		queues: [{name: batch}, {name: short}, {name: gpu}]
 	E
 	creel-init --config cluster.yaml >/dev/null
 	"$BUILD/t/bench/populate" 20000 2000
+}
+
+setup() {
+	common_setup
+	cp -a "$BATS_FILE_TMPDIR/spool" "$CREEL_SPOOL"
 }
 
 # The made-up jobs have no bodies, which is another finding.
