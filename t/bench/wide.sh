@@ -169,7 +169,7 @@ listings() {
 
 start_sleeper() {
 	local id
-	id=$(submit -q real "$@" -- sleep 1h)
+	id=$(submit -q real "$@" -- tail --pid $$ -f /dev/null)
 	eventually in_state "$id" running
 	echo "$id"
 }
