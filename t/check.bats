@@ -15,6 +15,7 @@ many() { for _ in $(seq 170); do queue --hold >/dev/null; done; }
 
 @test "a running cluster is found sound in every area" {
 	cluster
+	[ "$(stat -f -c %T "$CREEL_SPOOL")" != tmpfs ] || skip 'a spool in memory is rightly warned of'
 	run -0 creel-check -H -o result
 	equal "$(sort -u <<<"$output")" ok
 	equal "${#lines[@]}" 7

@@ -238,7 +238,7 @@ struct row_list {
 struct root {
 	uint64_t records;     /* folded so far, void ones too */
 	uint64_t site_stamp;  /* the last record to change settings, nodes or rows' numbers */
-	uint64_t queue_stamp; /* the last, but for submits and starts, to change what waits */
+	uint64_t queue_stamp; /* the last to change what waits; only checkpoints still show it */
 	uint32_t owner;
 	bool shared;
 	uint32_t last_job;

@@ -24,8 +24,8 @@ timed() {
 }
 
 against_srun() {
-	timed 41 creel-run -n 4 -- true , creel-run --spmd multi -n 4 -- true
-	echo "  true: creel-run ${ms[0]} ms, or ${ms[1]} ms with --spmd multi"
+	timed 41 creel-run -n 4 -- true
+	echo "  true: creel-run ${ms[0]} ms"
 	if [ -z "${SLURM_SANDBOX-}" ]; then
 		echo "  true: srun not measured, since SLURM_SANDBOX is not set"
 		return
