@@ -10,6 +10,7 @@
 #include "node/cray.h"
 #include "node/daemon.h"
 #include "node/gather.h"
+#include "node/hold.h"
 #include "spool/lease.h"
 
 enum course { FAILED = -1, LEAVE, GO_ON };
@@ -141,8 +142,7 @@ send_records(struct daemon *daemon, struct error *e)
 	verdicts = pool_alloc(&report->pool, report->count, sizeof *verdicts);
 	if (mail_append(&daemon->spool, report->records, report->count, verdicts, e) == -1)
 		return -1;
-	report->sent = clock_steady();
-	daemon->upkeep_due = report->sent + LULL;
+	daemon->upkeep_due = clock_steady() + LULL;
 	daemon->refusals++;
 	for (size_t i = 0; i < report->count; i++) {
 		log_verdict(daemon, &report->records[i], &verdicts[i]);
@@ -227,7 +227,7 @@ play_round(struct daemon *daemon, usec_t *due, struct error *e)
 
 	report_compose(
 		&daemon->report, &daemon->tenancies, &daemon->health, &daemon->host, state, node);
-	hold_due = report_hold(&daemon->report, &daemon->tenancies);
+	hold_due = hold_ends(&daemon->report, &daemon->tenancies, state);
 	gather_follow(&daemon->gathering, state, node);
 	if (!host_current(&daemon->host))
 		return leave(daemon, "another daemon has taken over", "");

@@ -4,10 +4,6 @@
 #include "node/orders.h"
 #include "node/report.h"
 
-/* Ends wait for those of runs that are younger than this, but only so long after an append. */
-#define YOUTH (50 * MILLISECOND)
-#define HOLD_MAX (10 * MILLISECOND)
-
 struct record *
 report_add(struct report *report, struct record record)
 {
@@ -182,24 +178,6 @@ report_compose(struct report *report, struct tenancies *tenancies, struct health
 		report->greeted = report->news = true;
 	}
 	compose_status(report, tenancies, state, node);
-}
-
-usec_t
-report_hold(struct report *report, const struct tenancies *tenancies)
-{
-	usec_t now = clock_steady(), until = report->sent + HOLD_MAX;
-	size_t ends = 0, young = 0;
-
-	for (size_t i = 0; i < report->count; i++)
-		ends += report->records[i].type == RECORD_END;
-	if (ends == 0 || ends < report->count || now >= until)
-		return FOREVER;
-	for (size_t i = 0; i < tenancies->count; i++)
-		young += !tenancies->all[i].book.done && now - tenancies->all[i].arrived < YOUTH;
-	if (young <= ends)
-		return FOREVER;
-	report_clear(report);
-	return until;
 }
 
 void

@@ -14,7 +14,7 @@ struct report {
 	struct record *records;
 	size_t count;
 	struct pool pool;
-	usec_t sent; /* when the last ones went */
+	usec_t ends_sent; /* when the last ends went */
 
 	bool greeted; /* this daemon has said hello */
 	struct node_status status;
@@ -26,11 +26,6 @@ struct record *report_add(struct report *report, struct record record);
 /* Adds the records that are due, and makes the status. Call it straight after tenancies_tend. */
 void report_compose(struct report *report, struct tenancies *tenancies, struct health *health,
 	const struct host *host, const struct state *state, const struct node *node);
-/*
- * Drops the records if they are only ends, and more are likely in a moment: one append can take
- * them all. Returns when to compose them again, or FOREVER if they are to go now.
- */
-usec_t report_hold(struct report *report, const struct tenancies *tenancies);
 /* Drops the records. */
 void report_clear(struct report *report);
 void report_free(struct report *report);

@@ -12,9 +12,8 @@ enum { MIDDLE_PATCHES = STORES + 2, MIDDLE_GAP = 128 };
 /* A middle only grows, so a new base is due once middles have cost this many bases. */
 enum { SPENT_MAX = 3 };
 
-/* A new file under the head costs as much as copying so many pages, and more for each of its own.
- */
-enum { FILE_COST = 400, PAGE_COST = 2 };
+/* A new file under the head costs as much as copying so many pages, and more for its own. */
+enum { FILE_COST = 1000, PAGE_COST = 2 };
 
 /* Pages that a store can always grow by without being copied. */
 enum { HEADROOM = 2 * STORE_GRAIN };

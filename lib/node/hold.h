@@ -1,0 +1,14 @@
+/*
+ * Appends are scarce, so a node that has just sent ends lets the next ones wait a moment for
+ * company. A job that ends alone is never held.
+ */
+#ifndef CREEL_NODE_HOLD_H
+#define CREEL_NODE_HOLD_H
+
+#include "node/report.h"
+
+/* Drops the report's records if they can wait, and returns until when; else FOREVER. */
+usec_t hold_ends(
+	struct report *report, const struct tenancies *tenancies, const struct state *state);
+
+#endif
