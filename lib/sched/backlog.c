@@ -133,8 +133,8 @@ bundle_empty(struct planner *p, struct bundle *bundle)
 	bundle->priority = INT32_MIN;
 	bundle->elastic = false;
 	bundle->owners = 0;
-	free(bundle->shapes);
-	bundle->shapes = NULL;
+	free(bundle->needs);
+	bundle->needs = NULL;
 }
 
 static void

@@ -48,8 +48,10 @@ struct bundle {
 	usec_t wake;   /* when one of its jobs may begin */
 	row_t *named;  /* jobs in other bundles that they depend on */
 	size_t named_count;
-	uint32_t *shapes; /* its candidates' numbers, once needed: a small array is quick to scan */
-	bool elastic;     /* one of its jobs is running, and takes offers */
+	struct appetite {
+		uint32_t shape, cores;
+	} * needs;    /* its candidates', once needed: a small array is quick to scan */
+	bool elastic; /* one of its jobs is running, and takes offers */
 
 	usec_t since;     /* the earliest */
 	usec_t shortest;  /* time asked for */

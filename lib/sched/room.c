@@ -97,27 +97,30 @@ find_room(struct planner *p, const struct candidate *candidate, struct placement
 uint64_t
 those_fitting_now(struct planner *p, struct bundle *bundle)
 {
-	uint64_t fitting = 0;
+	uint64_t fitting = 0, free_cores = view_free_cores(p->free);
 
 	if (bundle->number == OF_GROWTH)
 		return UINT64_MAX >> (BUNDLE_JOBS - bundle->count);
-	if (bundle->shapes == NULL) {
-		bundle->shapes = xreallocarray(NULL, bundle->count, sizeof *bundle->shapes);
+	if (bundle->needs == NULL) {
+		bundle->needs = xreallocarray(NULL, bundle->count, sizeof *bundle->needs);
 		for (uint32_t i = 0; i < bundle->count; i++) {
 			struct candidate *candidate = &bundle->candidates[i];
 
 			candidate->shape = candidate_shape(p, candidate);
-			bundle->shapes[i] = shape_number(candidate->shape);
-			refusal_of(p, bundle->shapes[i]);
+			bundle->needs[i] = (struct appetite){ shape_number(candidate->shape),
+				candidate->cores };
+			refusal_of(p, bundle->needs[i].shape);
 		}
 	}
 	for (uint32_t i = 0; i < bundle->count; i++) {
-		if (p->refusals[bundle->shapes[i]].crowded_out == p->pass)
+		struct appetite need = bundle->needs[i];
+
+		if (need.cores > free_cores || p->refusals[need.shape].crowded_out == p->pass)
 			continue;
 		if (fits_now(p, &bundle->candidates[i]))
 			fitting |= (uint64_t)1 << i;
 		else
-			refusal_of(p, bundle->shapes[i])->crowded_out = p->pass;
+			refusal_of(p, need.shape)->crowded_out = p->pass;
 	}
 	return fitting;
 }
