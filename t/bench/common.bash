@@ -43,8 +43,8 @@ seconds() {
 	awk "BEGIN { printf \"%.3f\", $EPOCHREALTIME - $began }"
 }
 
-# rate COUNT COMMAND...: so many things a second.
-rate() { awk "BEGIN { printf \"%.0f\", $1 / $(seconds "${@:2}") }"; }
+# rate COUNT COMMAND...: so many things a second, once earlier writes are out of the way.
+rate() { sync -f . && awk "BEGIN { printf \"%.0f\", $1 / $(seconds "${@:2}") }"; }
 
 # cpu_used PID...: in nanoseconds.
 cpu_used() { printf '/proc/%s/schedstat\n' "$@" | xargs cat | awk '{ sum += $1 } END { printf "%.0f", sum }'; }
