@@ -88,6 +88,8 @@ int count_parse(const char *text, uint32_t least, uint32_t *count, struct error 
 
 /* What to run, in script.c. A command is run as it is. */
 void description_command(struct description *job, struct words command);
+/* Whether the file is a compiled program. */
+bool is_program(const char *path);
 /* Reads a script and its directives. "-" is standard input. A program is run where it lies. */
 int description_script(
 	struct description *job, const char *path, struct words arguments, struct error *e);

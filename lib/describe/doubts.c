@@ -1,4 +1,3 @@
-#include <elf.h>
 #include <errno.h>
 
 #include "describe/doubts.h"
@@ -41,17 +40,6 @@ doubt_arguments(struct description *job)
 			"the command is one word, and gets no shell: for one, put sh -c before it");
 }
 
-static bool
-is_binary(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	char magic[SELFMAG + 1] = "";
-	bool binary = fd != -1 && read(fd, magic, SELFMAG) == SELFMAG && same(magic, ELFMAG);
-
-	close_quietly(fd);
-	return binary;
-}
-
 /* A script, or a launcher from the PATH, starts its own processes. A user's program does not. */
 static void
 doubt_processes(struct description *job)
@@ -60,7 +48,7 @@ doubt_processes(struct description *job)
 
 	if (job->request.topology.processes > 1 && job->body.kind == BODY_COMMAND &&
 		job->body.spmd == NULL && !description_given(job, "spmd") && !job->spec.each_node &&
-		*command == '.' && is_binary(command))
+		*command == '.' && is_program(command))
 		description_warn(job, "%s will start once: for %u processes, add --spmd mpi",
 			command, job->request.topology.processes);
 }

@@ -100,7 +100,7 @@ description_script_text(
 }
 
 /* Only a regular file is looked into: opening a pipe twice would lose what is in it. */
-static bool
+bool
 is_program(const char *path)
 {
 	char magic[SELFMAG] = "";

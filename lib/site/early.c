@@ -1,6 +1,7 @@
 #include "site/early.h"
 #include "describe/notes.h"
 #include "model/job.h"
+#include "model/share.h"
 
 /* A run that was started this recently, and has been reported as ended, vouches for its node. */
 #define VOUCHES_FOR (50 * MILLISECOND)
@@ -26,14 +27,15 @@ brisk_nodes(const struct state *state, usec_t now)
 }
 
 /* A wide run has more to lose than to gain, and mail about a start is its node's to send. */
-static const struct node *
-only_node(const struct state *state, const struct record *start, struct pool *pool)
+static bool
+only_share(const struct state *state, const struct record *start, struct share *share,
+	struct pool *pool)
 {
 	const char *notes = state_text(state, job_find(state, start->job)->notes);
+	const char *rest = start->shares;
 
-	if (strchr(start->shares, '+') != NULL || note_get(pool, notes, "mail") != NULL)
-		return NULL;
-	return node_find(state, pool_strndup(pool, start->shares, strcspn(start->shares, ":")));
+	return note_get(pool, notes, "mail") == NULL && share_next(&rest, state, share) &&
+		empty(rest);
 }
 
 void
@@ -41,12 +43,12 @@ starts_claim_early(const struct state *state, struct record *records, size_t cou
 {
 	bool *brisk = count > 0 ? brisk_nodes(state, now) : NULL;
 	struct pool pool = { 0 };
-	const struct node *node;
+	struct share share;
 
 	for (size_t i = 0; brisk != NULL && i < count; i++)
 		if (records[i].type == RECORD_START &&
-			(node = only_node(state, &records[i], &pool)) != NULL)
-			records[i].claimed = brisk[node_row(state, node)];
+			only_share(state, &records[i], &share, &pool))
+			records[i].claimed = brisk[share.node];
 	free(brisk);
 	pool_free(&pool);
 }
