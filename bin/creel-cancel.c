@@ -26,7 +26,7 @@ withdraw(const char *job)
 	struct resize resize = { 0 };
 	struct spool spool;
 	struct error e;
-	uint64_t run = open_running(&spool, job);
+	uint64_t run = open_running(&spool, job, true);
 	bool granted;
 
 	if (resize_withdraw(&spool, run, &resize, &e) == -1)

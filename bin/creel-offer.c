@@ -76,7 +76,7 @@ main(int argc, char *argv[])
 				     : "give one offer: the first word that wait printed");
 	if (verb != WAIT)
 		well_used(number_parse(argv[optind], 1, INT64_MAX, &offer, &e), &e);
-	run = open_running(&spool, job);
+	run = open_running(&spool, job, verb != WAIT);
 	status = verb == WAIT ? await(&spool, run, timeout)
 			      : answer(&spool, run, offer, verb == ACCEPT, timeout);
 	spool_close(&spool);

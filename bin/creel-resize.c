@@ -147,10 +147,11 @@ main(int argc, char *argv[])
 	struct spool spool;
 	struct error e;
 	sigset_t mask;
-	uint64_t run = open_running(&spool, wish.job);
+	uint64_t run;
 	int status;
 
-	defer_signals(&mask);
+	defer_signals(&mask); /* first, so that creel-append inherits it */
+	run = open_running(&spool, wish.job, true);
 	if (begin(&spool, run, &wish, &resize, &e) == -1 ||
 		(wish.wait && resize_see_through(&spool, &resize, wish.timeout, &mask, &e) == -1))
 		fail(&e);

@@ -8,14 +8,14 @@
 
 /* Opens the spool and finds the run of this job or, for NULL, of the one that called. */
 static inline uint64_t
-open_running(struct spool *spool, const char *job)
+open_running(struct spool *spool, const char *job, bool writing)
 {
 	struct job_id id;
 	struct error e;
 	uint64_t run;
 
 	well_used(id_or_own(job, &id, &e), &e);
-	open_spool(spool);
+	(writing ? open_spool_to_write : open_spool)(spool);
 	if (running_find(&spool->state, id, &run, &e) == -1)
 		fail(&e);
 	return run;
