@@ -48,7 +48,6 @@ parse(int argc, char *argv[], struct report *report, struct table_options *layou
 			usec_t *when = option == OPTION_SINCE ? &report->since : &report->until;
 
 			well_used(report_time_parse(optarg, now, when, &e), &e);
-			report->bounded = true;
 		} else if (option == 'u') {
 			well_used(user_parse(optarg, &report->uid, &e), &e);
 			report->one_user = true;

@@ -7,8 +7,12 @@ property() { "$BUILD/t/unit/apply" "$1" "${CREEL_SEED:-1}"; }
 	property conserve
 }
 
-@test "the index and the totals equal a scan" {
+@test "the index equals a scan" {
 	property index
+}
+
+@test "a report from subtotals equals one from every run" {
+	TZ=TEST-5:45 property totals
 }
 
 @test "the order of the accepted records alone decides the state" {

@@ -25,6 +25,23 @@ load pbs
 	run -2 qselect -s z
 }
 
+@test "jobs that are alike but for one wish are told apart" {
+	echo 'nodes: [{names: "n[1-2]", cores: 1}]' >site.yaml
+	cluster --config site.yaml
+	gated wide -N 1-2
+	eventually test -e wide.up
+	creel-submit -N 1-2 -- true
+	for wish in '' '-l cput=60' '-P x' '-A x' '-r y' '-p -1' '-l walltime=60' -h '-W depend=afterok:1'; do
+		# shellcheck disable=SC2086 # several words
+		pbs_job -r n $wish
+	done
+	for wish in '-l nodect=2' '-l cput=60' '-P x' '-A x' '-r y' '-p -1' '-l walltime=60' '-h u' '-h s'; do
+		# shellcheck disable=SC2086
+		qselect $wish
+	done >found
+	equal "$(cut -d. -f1 found | xargs)" '1 4 5 6 7 8 9 10 11'
+}
+
 @test "the manual's example works" {
 	creel-init
 	pbs_job -l walltime=2:00:00

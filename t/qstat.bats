@@ -111,6 +111,22 @@ qstat: Unknown Job Id 9.creel"
 	qstat -Qf -F json batch | jq -e '.Queue.batch.total_jobs == 4'
 }
 
+@test "the counts of a queue follow dependencies and arrays" {
+	cluster --nodes 1 --cores 1
+	creel-submit --wait -- true
+	gated first --array 1-2
+	eventually test -e first.up
+	for after in -ok=1 =1 -ok=2 -ok=2.1 -start=2 -ok=1,2 -start=3; do
+		creel-submit --after$after -- true
+	done
+	creel-submit --after-ok 1 --begin +1h -- true
+	creel-submit --array 1-2 -- true
+	creel-submit --array 1-2 --hold -- true
+	equal "$(states | tr -cd A-Z)" BQQHHQHHWQH
+	equal "$(qstat -B | tail -n 1 | xargs)" 'creel 0 11 4 1 5 1 0 0 Active'
+	equal "$(qselect -J -s Q)" '11[].creel'
+}
+
 @test "no jobs is no output, and no spool is an outage to Cylc" {
 	run -1 qstat 1
 	contains "$output" "cannot connect to server"

@@ -1,10 +1,8 @@
-#include <fnmatch.h>
-
+#include "client/select.h"
 #include "base/file.h"
 #include "base/people.h"
 #include "base/ranges.h"
 #include "client/nodes.h"
-#include "client/select.h"
 #include "client/target.h"
 #include "model/index.h"
 #include "model/settings.h"
@@ -165,15 +163,6 @@ cohort_matches(
 			list_has(selection->queues, queue_name(state, queue)));
 }
 
-static bool
-name_matches(const struct selection *selection, const struct state *state, const struct job *job)
-{
-	const char *name = state_text(state, job->name);
-
-	return selection->name == NULL || same(selection->name, name) ||
-		fnmatch(selection->name, name, 0) == 0;
-}
-
 static unsigned
 states_wanted(const struct selection *selection)
 {
@@ -211,7 +200,7 @@ static bool
 job_matches(const struct selection *selection, const struct state *state, const struct job *job)
 {
 	return cohort_matches(selection, state, job->uid, job->queue) &&
-		name_matches(selection, state, job);
+		name_matches(selection->name, state_text(state, job->name));
 }
 
 /* Of a range of tasks that do not exist, one is enough to report. */
@@ -293,7 +282,7 @@ find_unnamed(const struct selection *selection, const struct state *state, struc
 {
 	bool anyones = !selection->own || selection->user_count > 0;
 	bool *cohorts = xcalloc(state_cohort_count(state) + 1, sizeof *cohorts);
-	struct sieve sieve = { KINDS_OF(states_wanted(selection)), cohorts, NULL };
+	struct sieve sieve = { KINDS_OF(states_wanted(selection)), cohorts, selection->name };
 	uint32_t caller = getuid();
 	const struct job **jobs;
 	size_t count;
@@ -302,8 +291,6 @@ find_unnamed(const struct selection *selection, const struct state *state, struc
 	if (selection->tasks)
 		sieve.kinds |= KINDS_SPECIAL(selection->finished ? STATES_ALL : STATES_LIVE);
 	sieve.kinds &= ~selection->kinds_ruled_out;
-	if (selection->name != NULL && strpbrk(selection->name, "*?[\\") == NULL)
-		sieve.name = selection->name;
 	for (uint32_t i = 0; i < state_cohort_count(state); i++) {
 		const struct cohort *cohort = state_cohort(state, i);
 		uint32_t uid = state_user(state, cohort->user)->uid;
@@ -313,7 +300,7 @@ find_unnamed(const struct selection *selection, const struct state *state, struc
 	}
 	jobs = jobs_sift(state, &sieve, &count);
 	for (size_t i = 0; i < count; i++)
-		if (jobs[i]->id != selection->but && name_matches(selection, state, jobs[i]))
+		if (jobs[i]->id != selection->but)
 			add_job(selection, state, jobs[i], found);
 	free(jobs);
 	free(cohorts);

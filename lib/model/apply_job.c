@@ -349,7 +349,7 @@ requeue_task(const struct act *act, uint32_t position)
 	if (!job_state_final(was))
 		return false;
 	if (!job_live(act->job)) {
-		index_revive(state, act->job);
+		subtotals_book(state, act->job, -1);
 		state->root.finished -= job_weight(act->job);
 		job_enqueue(act, edit_job(state, act->job));
 	}

@@ -55,6 +55,22 @@ dependency_row(const struct state *state, const char **at)
 	return dependency_next(state, at, &on) ? job_row(state, on.job) : 0;
 }
 
+row_t
+dependency_last(const struct state *state, const char *after, bool *only)
+{
+	row_t last = 0;
+	size_t count = 0;
+
+	for (struct dependency on; dependency_next(state, &after, &on);) {
+		bool ending = !on.id.has_task && on.condition != AFTER_START;
+
+		if (ending)
+			last = MAX(last, job_row(state, on.job));
+		*only = count++ == 0 && ending && on.condition != AFTER_FAIL;
+	}
+	return last;
+}
+
 static enum job_state
 state_of(const struct state *state, const struct dependency *on)
 {

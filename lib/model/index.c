@@ -1,3 +1,5 @@
+#include <fnmatch.h>
+
 #include "model/index.h"
 #include "model/rules.h"
 
@@ -8,11 +10,12 @@ static uint8_t
 kind_of(const struct state *state, const struct job *job)
 {
 	enum job_state now = job_state(state, job);
-	bool special = job->array != 0 || (job->waiting > 0 && job->runs > 0) ||
+	bool special = (job->array != 0 && job->waiting < job->tasks) ||
+		(job->waiting > 0 && job->runs > 0) ||
 		(now == JOB_QUEUED && (job->after != 0 || job->begin != 0)) ||
 		(now == JOB_RUNNING && !run_going(task_run(state, job, 0)));
 
-	return special ? JOB_STATES + now : now;
+	return (special ? 2 : job->array != 0) * JOB_STATES + now;
 }
 
 static uint32_t
@@ -32,27 +35,17 @@ cohort_of(struct state *state, const struct job *job)
 	return cohort_row(state, new);
 }
 
-/* Adds a finished job's runs to its cohort's totals or, with a sign of -1, takes them out. */
-static void
-book(struct state *state, const struct job *job, int sign)
+static struct tag
+tag_of(struct state *state, const struct job *job)
 {
-	struct cohort *cohort = edit_cohort(state, state_cohort(state, cohort_of(state, job)));
-	struct totals *totals = &cohort->finished;
+	struct tag tag = { cohort_of(state, job), job->name,
+		.name_hash = text_hash(state_text(state, job->name)), .kind = kind_of(state, job) };
 
-	EACH_LINKED (run, run, state, job->last_run, previous_of_job) {
-		usec_t end = MAX(run->result.ended, run->started + 1), wait = run_wait(job, run);
-
-		if (!run->claimed)
-			continue;
-		totals->runs += sign;
-		totals->failed += sign * (run->state > JOB_DONE);
-		totals->core_time += sign * run_core_time(job, run, end);
-		totals->gpu_time += sign * (uint64_t)run->gpus * (end - run->started);
-		totals->cpu_time += sign * (uint64_t)run->result.cpu_time;
-		totals->waits += sign * (uint64_t)wait;
-		totals->max_wait_doubtful |= sign == -1 && wait == totals->max_wait;
-		totals->max_wait = MAX(totals->max_wait, wait);
-	}
+	if (job->after != 0 && job->runs == 0 && tag.kind % JOB_STATES == JOB_QUEUED)
+		tag.awaits =
+			dependency_last(state, state_text(state, job->after), &tag.awaits_only);
+	tag.awaits_only &= job->begin == 0;
+	return tag;
 }
 
 static void
@@ -102,16 +95,15 @@ key_add(struct state *state, const struct job *job)
 void
 index_job(struct state *state, const struct job *job)
 {
-	struct tag tag = { cohort_of(state, job), text_hash(state_text(state, job->name)),
-		kind_of(state, job), job_live(job) };
+	struct tag tag = tag_of(state, job);
 	const uint64_t *edited = bundle_edited(state, job_row(state, job));
 	const struct tag *old;
+	bool was_live;
 
 	*(uint64_t *)store_edit(&state->stores[STORE_HASHES], edited, sizeof *edited) =
 		state->root.records;
 	if (job_row(state, job) > state_tag_count(state)) {
 		old = new_tag(state);
-		edit_tag(state, old)->live = true;
 		if (job->key != 0)
 			key_add(state, job);
 	} else if (memcmp(old = state_tag(state, job_row(state, job)), &tag, sizeof tag) != 0) {
@@ -119,10 +111,11 @@ index_job(struct state *state, const struct job *job)
 	} else {
 		return;
 	}
-	if (old->live && !tag.live)
-		book(state, job, 1);
+	was_live = !job_state_final(tag_state(state, job_row(state, job)));
 	*edit_tag(state, old) = tag;
 	tally(state, &tag, 1);
+	if (was_live && !job_live(job))
+		subtotals_book(state, job, 1);
 }
 
 void
@@ -137,18 +130,11 @@ index_run(struct state *state, const struct run *run)
 void
 index_holding(struct state *state, const struct run *run, int sign)
 {
-	struct cohort *cohort =
-		edit_cohort(state, state_cohort(state, state_tag(state, run->job)->cohort));
+	struct cohort *cohort = edit_cohort(state, tag_cohort(state, run->job));
 
 	cohort->runs += sign;
 	cohort->cores += sign * run->cores;
 	cohort->gpus += sign * run->gpus;
-}
-
-void
-index_revive(struct state *state, const struct job *job)
-{
-	book(state, job, -1);
 }
 
 void
@@ -179,11 +165,41 @@ cohort_size(const struct cohort *cohort, unsigned kinds)
 	return size;
 }
 
-static bool
-passes(const struct sieve *sieve, const struct tag *tag)
+bool
+name_matches(const char *pattern, const char *name)
 {
-	return sieve->kinds >> tag->kind & 1 &&
-		(sieve->cohorts == NULL || sieve->cohorts[tag->cohort]);
+	return pattern == NULL || same(pattern, name) || fnmatch(pattern, name, 0) == 0;
+}
+
+/* The longest stretch of a pattern, before any bracket, that a name must hold as it stands. */
+static char *
+pattern_clue(const char *pattern, struct pool *pool)
+{
+	struct words stretches =
+		words_split(pool, pool_strndup(pool, pattern, strcspn(pattern, "[\\")), "*?");
+	char *clue = "";
+
+	for (size_t i = 0; i < stretches.count; i++)
+		if (strlen(stretches.word[i]) > strlen(clue))
+			clue = stretches.word[i];
+	return clue;
+}
+
+/* strstr takes several times as long to get ready. */
+static bool
+name_holds(const char *name, const char *clue)
+{
+	size_t matched = 0;
+
+	while (clue[matched] != '\0' && name[matched] != '\0') {
+		if (name[matched] == clue[matched]) {
+			matched++;
+		} else {
+			name++;
+			matched = 0;
+		}
+	}
+	return clue[matched] == '\0';
 }
 
 static int
@@ -207,7 +223,10 @@ live_list_is_quicker(const struct state *state, const struct sieve *sieve)
 const struct job **
 jobs_sift(const struct state *state, const struct sieve *sieve, size_t *count)
 {
-	uint16_t name = sieve->name != NULL ? text_hash(sieve->name) : 0;
+	struct pool pool = { 0 };
+	const char *clue = pattern_clue(sieve->name ?: "", &pool);
+	bool exact = sieve->name != NULL && same(clue, sieve->name);
+	uint16_t hash = text_hash(clue);
 	bool listed = live_list_is_quicker(state, sieve);
 	row_t row = listed ? state->root.live_jobs.last : state_job_count(state);
 	const struct job **jobs;
@@ -219,12 +238,19 @@ jobs_sift(const struct state *state, const struct sieve *sieve, size_t *count)
 	jobs = xreallocarray(NULL, left + 1, sizeof *jobs);
 	/* From the newest back, until as many as the cohorts count have been seen. */
 	for (*count = 0; left > 0; row = listed ? state_job(state, row)->previous_live : row - 1) {
-		if (!passes(sieve, state_tag(state, row)))
+		const struct tag *tag = state_tag(state, row);
+		const char *name = state_text(state, tag->name);
+
+		if (!(sieve->kinds >> tag->kind & 1) ||
+			(sieve->cohorts != NULL && !sieve->cohorts[tag->cohort]))
 			continue;
 		left--;
-		if (sieve->name == NULL || state_tag(state, row)->name == name)
+		if (sieve->name == NULL ||
+			((exact ? tag->name_hash == hash : name_holds(name, clue)) &&
+				name_matches(sieve->name, name)))
 			jobs[(*count)++] = state_job(state, row);
 	}
+	pool_free(&pool);
 	if (listed) /* a job that was requeued stands at the list's end */
 		qsort(jobs, *count, sizeof *jobs, newest_first);
 	for (size_t i = 0; i < *count / 2; i++) {

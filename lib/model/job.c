@@ -166,26 +166,17 @@ job_spec(const struct state *state, const struct job *job)
 	};
 }
 
-/* A job that was requeued since has lost the time at which this run was queued. */
-usec_t
-run_wait(const struct job *job, const struct run *run)
+const char *
+note_find(const char *notes, const char *name)
 {
-	usec_t queued = job->queued <= run->started ? job->queued : job->submitted;
+	for (const char *line = notes; !empty(line); line += *line == '\n') {
+		const char *rest = text_after(line, name);
 
-	return MAX(run->started - MAX(queued, job->begin), 0);
-}
-
-/* What is kept of a resized run is to the second, so that gives only its mean size. */
-uint64_t
-run_core_time(const struct job *job, const struct run *run, usec_t end)
-{
-	int64_t seconds = end / SECOND - run->started / SECOND;
-	uint64_t unbooked = MAX(end / SECOND - run->resized / SECOND, 0);
-	uint64_t held = run->core_seconds + run->cores * unbooked, span = end - run->started;
-
-	if (seconds <= 0)
-		return MAX(run->cores, job->cores) * span;
-	return held * (span / seconds) + held * (span % seconds) / seconds;
+		if (rest != NULL && *rest == '=')
+			return rest + 1;
+		line = strchrnul(line, '\n');
+	}
+	return NULL;
 }
 
 static const struct change *

@@ -72,12 +72,17 @@ int task_status(const struct state *state, const struct job *job, uint32_t posit
 /* The job as a spec, for an alter record. Its strings point into the state. */
 struct spec job_spec(const struct state *state, const struct job *job);
 
+/* The value of one of the lines of NAME=VALUE in a job's notes, and the lines after it; or NULL. */
+const char *note_find(const char *notes, const char *name);
+
 enum readiness { AFTER_MET, AFTER_WAITING, AFTER_NEVER };
 
 /* Judges the job's dependencies. Unless they are met, says why, if why is not NULL. */
 enum readiness job_dependencies(const struct state *state, const struct job *job, struct buf *why);
 /* The job that is named next in an after, which it moves along; 0 at the end. */
 row_t dependency_row(const struct state *state, const char **at);
+/* The last job that must end first, or 0. Sets whether its success would meet them all. */
+row_t dependency_last(const struct state *state, const char *after, bool *only);
 /* Whether a spec's after names only jobs and tasks that exist, and come before this id. */
 bool dependencies_valid(const struct state *state, const char *after, uint32_t id);
 
@@ -87,11 +92,6 @@ run_going(const struct run *run)
 {
 	return run->state == JOB_RUNNING && run->stop == JOB_QUEUED;
 }
-
-/* How long it waited to start. */
-usec_t run_wait(const struct job *job, const struct run *run);
-/* The core-microseconds that it held up to end, which is after its start. */
-uint64_t run_core_time(const struct job *job, const struct run *run, usec_t end);
 
 /* The run's request or offer, if pending. */
 const struct change *run_request(const struct state *state, const struct run *run);

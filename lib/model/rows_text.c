@@ -1,6 +1,7 @@
 #include "base/units.h"
 #include "model/rows.h"
 #include "model/rules.h"
+#include "model/totals.h"
 
 /* Cohorts are numbered in the order that they were met, which a checkpoint does not keep. */
 static bool
@@ -9,11 +10,23 @@ tags_same(const struct state *a, const struct state *b, row_t row)
 	const struct tag *x = state_tag(a, row), *y = state_tag(b, row);
 	const struct cohort *of_x = state_cohort(a, x->cohort), *of_y = state_cohort(b, y->cohort);
 
-	return x->name == y->name && x->kind == y->kind && of_x->user == of_y->user &&
-		of_x->queue == of_y->queue && of_x->runs == of_y->runs &&
-		of_x->cores == of_y->cores && of_x->gpus == of_y->gpus &&
-		memcmp(of_x->jobs, of_y->jobs, sizeof of_x->jobs) == 0 &&
-		memcmp(&of_x->finished, &of_y->finished, offsetof(struct totals, max_wait)) == 0;
+	return same(state_text(a, x->name), state_text(b, y->name)) &&
+		memcmp(&x->awaits, &y->awaits, sizeof *x - offsetof(struct tag, awaits)) == 0 &&
+		of_x->user == of_y->user && of_x->queue == of_y->queue &&
+		memcmp(of_x->jobs, of_y->jobs, sizeof *of_x - offsetof(struct cohort, jobs)) == 0;
+}
+
+/* Nor does it keep the order of subtotals, or those that requeued jobs have left empty. */
+static bool
+subtotals_same(const struct state *a, const struct state *b)
+{
+	struct totals difference = { 0 };
+
+	for (row_t row = 1; row <= state_subtotal_count(a); row++)
+		totals_add(&difference, &state_subtotal(a, row)->totals, 1);
+	for (row_t row = 1; row <= state_subtotal_count(b); row++)
+		totals_add(&difference, &state_subtotal(b, row)->totals, -1);
+	return memcmp(&difference, &(struct totals){ 0 }, offsetof(struct totals, max_wait)) == 0;
 }
 
 bool
@@ -32,7 +45,7 @@ state_same(const struct state *a, const struct state *b)
 	}
 	for (row_t row = 1; agree && row <= state_job_count(a); row++)
 		agree = tags_same(a, b, row);
-	return agree;
+	return agree && subtotals_same(a, b);
 }
 
 void

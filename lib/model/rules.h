@@ -59,6 +59,7 @@ STATE_EDITS(errand, STORE_ERRANDS)
 STATE_EDITS(mention, STORE_MENTIONS)
 STATE_EDITS(cohort, STORE_COHORTS)
 STATE_EDITS(tag, STORE_TAGS)
+STATE_EDITS(subtotal, STORE_SUBTOTALS)
 STATE_EDITS(keyed, STORE_KEYS)
 
 /* The text must not be one of the state's own. */
@@ -78,10 +79,11 @@ void index_job(struct state *state, const struct job *job);
 void index_run(struct state *state, const struct run *run); /* a new one */
 /* Counts a live run and what it holds in its cohort or, with a sign of -1, counts it out. */
 void index_holding(struct state *state, const struct run *run, int sign);
-/* Before a finished job is changed to wait again. */
-void index_revive(struct state *state, const struct job *job);
 /* Makes the index, and the chains of struct hashes, in a state that has neither. */
 void index_build(struct state *state);
+
+/* totals.c: adds a job that has finished to the subtotals or, with a sign of -1, takes it out. */
+void subtotals_book(struct state *state, const struct job *job, int sign);
 
 /* holding.c: what runs hold. */
 /* Why the shares cannot be given to the run (NULL for a new one), or NULL. Counts them. */

@@ -170,29 +170,46 @@ struct setting {
 	bool declared_again;
 };
 
-/* What runs have used, in microseconds. */
-struct totals {
-	uint64_t runs, failed;
-	uint64_t core_time, gpu_time, cpu_time, waits;
-	usec_t max_wait;
-	bool max_wait_doubtful; /* the job that waited so long was requeued */
-};
-
-/* One user's jobs in one queue. Cohorts and tags are the index: see index.h. */
+/* One user's jobs in one queue. Cohorts, tags and subtotals are the index: see index.h. */
 struct cohort {
 	uint32_t user, queue;
 	row_t next;                    /* of that user: its index + 1 */
-	uint32_t jobs[2 * JOB_STATES]; /* of each kind */
+	row_t subtotals;               /* a chain, from the latest sheaf back */
+	uint32_t jobs[3 * JOB_STATES]; /* of each kind */
 	uint32_t runs, cores, gpus;    /* its live runs, and what they hold */
-	struct totals finished;        /* the runs of those that have finished */
 };
 
-/* Enough of the job in the same row to pass it over. */
+/* Enough of the job in the same row to choose it or count it. */
 struct tag {
 	uint32_t cohort;
-	uint16_t name; /* a hash */
+	text_t name;
+	row_t awaits; /* a job that must end before this one, which is queued, first runs; or 0 */
+	uint16_t name_hash;
 	uint8_t kind;
-	bool live;
+	bool awaits_only; /* if that one succeeds, nothing else keeps it back */
+};
+
+/* What runs have used, in microseconds. */
+struct totals {
+	uint64_t runs, failed; /* of those that were claimed */
+	uint64_t core_time, gpu_time, cpu_time, waits;
+	usec_t max_wait;
+};
+
+/* How many runs there are of some set, and between which times they ran. */
+struct bounds {
+	uint32_t runs;
+	bool reduced; /* one has left the set, so these and max_wait may be too wide */
+	usec_t first_start, last_start, last_end;
+};
+
+/* Of the runs in one sheaf that are of one cohort's finished jobs, under one account. */
+struct subtotal {
+	uint32_t sheaf, cohort;
+	text_t account; /* part of a job's notes, so it ends with its line */
+	row_t previous;
+	struct bounds bounds;
+	struct totals totals;
 };
 
 /* A place in the table of jobs that have keys, which is at most half full. */
@@ -217,6 +234,7 @@ enum store_name {
 	STORE_MENTIONS,
 	STORE_COHORTS,
 	STORE_TAGS,
+	STORE_SUBTOTALS,
 	STORE_KEYS,
 	STORES
 };
@@ -292,6 +310,7 @@ STATE_TABLE(errand, STORE_ERRANDS, 1)
 STATE_TABLE(mention, STORE_MENTIONS, 1)
 STATE_TABLE(cohort, STORE_COHORTS, 0)
 STATE_TABLE(tag, STORE_TAGS, 1)
+STATE_TABLE(subtotal, STORE_SUBTOTALS, 1)
 STATE_TABLE(keyed, STORE_KEYS, 0)
 
 #define EACH_LINKED(type, row, state, first, link) \

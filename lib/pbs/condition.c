@@ -3,6 +3,9 @@
 
 enum { LESS = 1, EQUAL = 2, GREATER = 4 };
 
+/* A prime, since some digests are round numbers. */
+enum { ANSWERS_KEPT = 16381 };
+
 struct condition {
 	const char *attribute, *value;
 	unsigned outcomes; /* for which it holds */
@@ -83,28 +86,48 @@ condition_holds(const struct condition *condition, const struct attributes *attr
 	return condition->outcomes & (order < 0 ? LESS : order == 0 ? EQUAL : GREATER);
 }
 
-void
-conditions_filter(const struct conditions *conditions, const struct spool *spool, struct ids *ids)
+/* Spelling out a job's attributes is slow, so the answer is kept for others that are like it. */
+static void
+condition_filter(const struct condition *condition, const struct pbs_view *view, struct ids *ids)
 {
-	struct pbs_view view = { .spool = spool, .now = clock_now() };
+	enum wish_source source = pbs_wish_source(condition->attribute);
+	struct answer {
+		uint64_t digest;
+		bool known, holds;
+	} *answers = xcalloc(ANSWERS_KEPT, sizeof *answers);
 	struct attributes attributes = { 0 };
 	struct target target;
 	struct error unknown;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < ids->count; i++) {
-		bool all = true;
+		struct answer *answer;
+		uint64_t digest;
 
-		if (conditions->count > 0 &&
-			target_find(&spool->state, ids->id[i], &target, &unknown) == 0)
-			pbs_job_wishes(&attributes, &view, &target);
-		for (size_t j = 0; j < conditions->count; j++)
-			all &= condition_holds(&conditions->list[j], &attributes);
-		if (all)
+		if (target_find(&view->spool->state, ids->id[i], &target, &unknown) == -1)
+			continue;
+		digest = pbs_wish_digest(view, &target, source);
+		answer = &answers[digest % ANSWERS_KEPT];
+		if (!answer->known || answer->digest != digest) {
+			pbs_job_wishes(&attributes, view, &target);
+			*answer = (struct answer){ digest, true,
+				condition_holds(condition, &attributes) };
+			attributes_free(&attributes);
+		}
+		if (answer->holds)
 			ids->id[kept++] = ids->id[i];
-		attributes_free(&attributes);
 	}
 	ids->count = kept;
+	free(answers);
+}
+
+void
+conditions_filter(const struct conditions *conditions, const struct spool *spool, struct ids *ids)
+{
+	struct pbs_view view = { .spool = spool, .now = clock_now() };
+
+	for (size_t i = 0; i < conditions->count; i++)
+		condition_filter(&conditions->list[i], &view, ids);
 }
 
 void

@@ -57,7 +57,7 @@ add_target(const struct query *query, const struct state *state, const struct ta
 static unsigned
 kinds_ruled_out(const struct query *query)
 {
-	unsigned plain = query->arrays_only ? STATES_ALL : 0, special = 0;
+	unsigned plain = 0, special = 0;
 
 	for (enum job_state state = 0; query->states != NULL && state < JOB_STATES; state++) {
 		/* What a special job, or a subjob of it, may show as. */
@@ -66,7 +66,8 @@ kinds_ruled_out(const struct query *query)
 		plain |= (strchr(query->states, pbs_plain_state(state)) == NULL) << state;
 		special |= (strpbrk(query->states, letters) == NULL) << state;
 	}
-	return KINDS_PLAIN(plain) | KINDS_SPECIAL(special);
+	return KINDS_SINGLE(query->arrays_only ? STATES_ALL : 0) | KINDS_PLAIN(plain) |
+		KINDS_SPECIAL(special);
 }
 
 enum pbs_code

@@ -20,33 +20,55 @@ census_add(struct census *census, char letter, unsigned count)
 					: &census->begun) += count;
 }
 
-/* Of one queue or, for NULL, of all. Only special jobs need a look. */
-static struct census
-census_of(const struct state *state, const char *queue)
+/* Tags tell this for most that depend on others. */
+static char
+special_state(const struct state *state, const struct job *job, usec_t now)
 {
-	bool *cohorts = xcalloc(state_cohort_count(state) + 1, sizeof *cohorts);
-	struct census census = { 0 };
+	const struct tag *tag = state_tag(state, job_row(state, job));
+	struct target target;
+
+	if (tag->awaits != 0 && !job_state_final(tag_state(state, tag->awaits)))
+		return 'H';
+	if (tag->awaits_only && tag_state(state, tag->awaits) == JOB_DONE)
+		return 'Q';
+	target = target_of(state, job);
+	return pbs_state(state, &target, now);
+}
+
+/* One for each of the state's queues, or else one of all. The caller frees them. */
+static struct census *
+censuses_take(const struct state *state, bool by_queue)
+{
+	struct census *censuses = xcalloc(state_queue_count(state) + 1, sizeof *censuses);
 	usec_t now = clock_now();
-	const struct job **special;
 	size_t count;
+	const struct job **special =
+		jobs_sift(state, &(struct sieve){ .kinds = KINDS_SPECIAL(STATES_LIVE) }, &count);
 
 	for (uint32_t i = 0; i < state_cohort_count(state); i++) {
 		const struct cohort *cohort = state_cohort(state, i);
 
-		cohorts[i] = queue == NULL || same(queue, queue_name(state, cohort->queue));
-		for (enum job_state live = 0; cohorts[i] && live < JOB_DONE; live++)
-			census_add(&census, pbs_plain_state(live), cohort->jobs[live]);
+		for (enum job_state live = 0; live < JOB_DONE; live++)
+			census_add(&censuses[by_queue ? cohort->queue : 0], pbs_plain_state(live),
+				cohort_size(cohort, KINDS_PLAIN(1U << live)));
 	}
-	special = jobs_sift(
-		state, &(struct sieve){ KINDS_SPECIAL(STATES_LIVE), cohorts, NULL }, &count);
-	for (size_t i = 0; i < count; i++) {
-		struct target target = target_of(state, special[i]);
-
-		census_add(&census, pbs_state(state, &target, now), 1);
-	}
+	for (size_t i = 0; i < count; i++)
+		census_add(&censuses[by_queue ? tag_cohort(state, job_row(state, special[i]))->queue
+					      : 0],
+			special_state(state, special[i], now), 1);
 	free(special);
-	free(cohorts);
-	return census;
+	return censuses;
+}
+
+/* The state has no row for a queue that has had no jobs. */
+static const struct census *
+census_of(const struct census *censuses, const struct state *state, const char *queue)
+{
+	uint32_t i = 0;
+
+	while (i < state_queue_count(state) && !same(queue, queue_name(state, i)))
+		i++;
+	return &censuses[i];
 }
 
 enum pbs_code
@@ -70,16 +92,19 @@ print_states(FILE *stream, const struct census *census, const char *last)
 void
 pbs_queues_brief(FILE *stream, const struct state *state, const struct words *queues)
 {
+	struct census *censuses = censuses_take(state, true);
+
 	fputs("Queue              Max   Tot Ena Str   Que   Run   Hld   Wat   Trn   Ext Type\n"
 	      "---------------- ----- ----- --- --- ----- ----- ----- ----- ----- ----- ----\n",
 		stream);
 	for (size_t i = 0; i < queues->count; i++) {
-		struct census census = census_of(state, queues->word[i]);
+		struct census census = *census_of(censuses, state, queues->word[i]);
 
 		fprintf(stream, "%-16s %5" PRId64 " %5u yes yes", queues->word[i],
 			MAX(queue_number(state, queues->word[i], "max_running"), 0), census.total);
 		print_states(stream, &census, "Exec");
 	}
+	free(censuses);
 }
 
 static const char *
@@ -93,6 +118,7 @@ limit_text(const struct state *state, const char *queue, const char *key)
 void
 pbs_queues_limits(FILE *stream, const struct state *state, const struct words *queues)
 {
+	struct census *censuses = censuses_take(state, true);
 	unsigned all_running = 0, all_queued = 0;
 
 	fputs("\nserver: " PBS_SERVER "\n\n"
@@ -101,7 +127,7 @@ pbs_queues_limits(FILE *stream, const struct state *state, const struct words *q
 		stream);
 	for (size_t i = 0; i < queues->count; i++) {
 		const char *queue = queues->word[i];
-		struct census census = census_of(state, queue);
+		struct census census = *census_of(censuses, state, queue);
 		unsigned running = census.running + census.begun + census.exiting;
 		usec_t most = queue_number(state, queue, "max_time");
 
@@ -113,6 +139,7 @@ pbs_queues_limits(FILE *stream, const struct state *state, const struct words *q
 		all_queued += census.total - running;
 	}
 	fprintf(stream, "%47s----- -----\n%47s%5u %5u\n", "", "", all_running, all_queued);
+	free(censuses);
 }
 
 static void
@@ -140,13 +167,14 @@ pbs_queues_report(struct pbs_report *report, const struct state *state, const st
 		{ "resources_default.walltime", "default_time", true },
 		{ "node_group_key", "node_group_key", false },
 	};
+	struct census *censuses = censuses_take(state, true);
 
 	for (size_t i = 0; i < queues->count; i++) {
 		const char *queue = queues->word[i];
 		struct attributes attributes = { 0 };
 
 		attribute_text(&attributes, "queue_type", "Execution");
-		add_census(&attributes, census_of(state, queue));
+		add_census(&attributes, *census_of(censuses, state, queue));
 		for (size_t j = 0; j < COUNT(settings); j++) {
 			const char *text = queue_text(state, queue, settings[j].key);
 
@@ -160,28 +188,32 @@ pbs_queues_report(struct pbs_report *report, const struct state *state, const st
 		attribute_text(&attributes, "started", "True");
 		pbs_report_add(report, queue, &attributes);
 	}
+	free(censuses);
 }
 
 void
 pbs_server_brief(FILE *stream, const struct state *state)
 {
-	struct census census = census_of(state, NULL);
+	struct census *census = censuses_take(state, false);
 
 	fputs("Server             Max   Tot   Que   Run   Hld   Wat   Trn   Ext Status\n"
 	      "---------------- ----- ----- ----- ----- ----- ----- ----- ----- -----------\n",
 		stream);
-	fprintf(stream, "%-16s %5u %5u", PBS_SERVER, 0, census.total);
-	print_states(stream, &census, "Active");
+	fprintf(stream, "%-16s %5u %5u", PBS_SERVER, 0, census->total);
+	print_states(stream, census, "Active");
+	free(census);
 }
 
 void
 pbs_server_report(struct pbs_report *report, const struct state *state)
 {
 	const char *queues = setting_text(state, "queues");
+	struct census *census = censuses_take(state, false);
 	struct attributes attributes = { 0 };
 
 	attribute_text(&attributes, "server_state", "Active");
-	add_census(&attributes, census_of(state, NULL));
+	add_census(&attributes, *census);
+	free(census);
 	attribute_printf(&attributes, "default_queue", "%.*s", (int)strcspn(queues, ","), queues);
 	attribute_text(
 		&attributes, "node_group_key", setting_text(state, "scheduler.node_group_key"));

@@ -3,9 +3,8 @@
 
 #include "base/people.h"
 #include "base/units.h"
-#include "describe/notes.h"
 #include "model/index.h"
-#include "model/job.h"
+#include "model/totals.h"
 #include "sim/account.h"
 #include "sim/swf.h"
 
@@ -16,22 +15,34 @@ static const char *const fields[] = { "user", "queue", "account", "period", "job
 	"gpu_hours", "cpu_hours", "efficiency", "mean_wait", "max_wait", "share" };
 /* clang-format on */
 
-/* One row. Times are microseconds. */
-struct total {
+struct row {
 	usec_t period;
-	const char *user, *queue, *account;
-	size_t jobs, failed;
-	double core_time, gpu_time, cpu_time, ended_core_time, waits;
-	usec_t max_wait;
+	const char *user, *queue;
+	text_t account;
+	const struct state *state; /* for the tree's comparison */
+	struct totals totals;
+	uint64_t running_core_time; /* of runs whose CPU time is not known yet */
+};
+
+/* One period. */
+struct span {
+	usec_t start, end;
+	struct span *next;
+	struct row *latest[]; /* for each cohort, its row under some account */
+};
+
+struct sheaf {
+	struct bounds bounds; /* of its subtotals together */
+	struct span *span;    /* that they count in; NULL if its runs must be read instead */
 };
 
 struct ledger {
+	const struct state *state;
 	const struct report *report;
-	struct total **latest;   /* for each cohort, its row in some period */
-	void *totals;            /* a tree, in the order of the rows */
-	usec_t start, end;       /* of the period last looked up */
-	double core_time;        /* of all rows */
-	const struct total *row; /* being written */
+	struct span *spans;
+	void *rows;            /* a tree, in the order of printing */
+	uint64_t core_time;    /* of all rows */
+	const struct row *row; /* being written */
 	struct table table;
 	struct people people;
 	struct pool pool;
@@ -104,21 +115,25 @@ report_covers(const struct report *report, const struct state *state, const stru
 static bool
 run_reported(const struct report *report, const struct state *state, const struct run *run)
 {
+	const struct cohort *cohort = tag_cohort(state, run->job);
+
 	return run->claimed && run->started < report->until &&
-		(run->state == JOB_RUNNING || run->result.ended >= report->since) &&
-		report_covers(report, state, state_job(state, run->job));
+		run_until(run, report->until) >= report->since &&
+		covers(report, state, cohort->user, cohort->queue);
 }
 
 /* Periods are those of the local calendar, and weeks begin on Monday. */
-static void
-find_period(struct ledger *ledger, usec_t when)
+static struct span *
+span_of(struct ledger *ledger, usec_t when)
 {
 	enum period period = ledger->report->period;
 	time_t seconds = when / SECOND;
+	struct span *span;
 	struct tm first, next;
 
-	if (period == PERIOD_ALL || (when >= ledger->start && when < ledger->end))
-		return;
+	for (span = ledger->spans; span != NULL; span = span->next)
+		if (when >= span->start && when < span->end)
+			return span;
 	localtime_r(&seconds, &first);
 	first.tm_sec = first.tm_min = first.tm_hour = 0;
 	first.tm_isdst = -1;
@@ -131,139 +146,158 @@ find_period(struct ledger *ledger, usec_t when)
 	next = first;
 	next.tm_mday += period == PERIOD_DAY ? 1 : period == PERIOD_WEEK ? 7 : 0;
 	next.tm_mon += period == PERIOD_MONTH ? 1 : period == PERIOD_YEAR ? 12 : 0;
-	ledger->start = mktime(&first) * SECOND;
-	ledger->end = MAX(mktime(&next) * SECOND, when + 1);
+	span = pool_alloc(&ledger->pool, 1,
+		sizeof *span + state_cohort_count(ledger->state) * sizeof *span->latest);
+	span->start = period == PERIOD_ALL ? 0 : mktime(&first) * SECOND;
+	span->end = period == PERIOD_ALL ? INT64_MAX : MAX(mktime(&next) * SECOND, when + 1);
+	span->next = ledger->spans;
+	return ledger->spans = span;
 }
 
 static int
 by_group(const void *a, const void *b)
 {
-	const struct total *x = a, *y = b;
-	int order = (x->period > y->period) - (x->period < y->period);
+	const struct row *x = a, *y = b;
 
-	if (order == 0)
-		order = strcmp(x->user, y->user);
-	if (order == 0)
-		order = strcmp(x->queue, y->queue);
-	return order != 0 ? order : strcmp(x->account, y->account);
+	return compare_u64(&x->period, &y->period) ?: strcmp(x->user, y->user)
+		?: strcmp(x->queue, y->queue) ?: account_compare(x->state, x->account, y->account);
 }
 
-static struct total *
-total_of(struct ledger *ledger, const struct state *state, uint32_t cohort, const char *account)
+static struct row *
+row_of(struct ledger *ledger, struct span *span, uint32_t cohort, text_t account)
 {
+	const struct state *state = ledger->state;
 	const struct cohort *whose = state_cohort(state, cohort);
-	struct total key = { ledger->start, "", "", account, .jobs = 0 },
-		     **found = &ledger->latest[cohort];
+	struct row key = { span->start, "", "", ledger->report->by_account ? account : 0,
+		.state = state };
+	struct row **found = &span->latest[cohort];
 
-	if (*found != NULL && (*found)->period == ledger->start && same((*found)->account, account))
+	if (*found != NULL && account_compare(state, (*found)->account, key.account) == 0)
 		return *found;
 	if (ledger->report->by_user)
 		key.user = people_name(&ledger->people, state_user(state, whose->user)->uid);
 	if (ledger->report->by_queue)
 		key.queue = queue_name(state, whose->queue);
-	if ((found = tsearch(&key, &ledger->totals, by_group)) == NULL)
+	if ((found = tsearch(&key, &ledger->rows, by_group)) == NULL)
 		abort();
-	if (*found == &key) {
-		key.account = pool_strdup(&ledger->pool, account);
+	if (*found == &key)
 		*found = memcpy(xcalloc(1, sizeof key), &key, sizeof key);
-	}
-	return ledger->latest[cohort] = *found;
-}
-
-static double
-mean_cores(const struct job *job, const struct run *run, usec_t end)
-{
-	return (double)run_core_time(job, run, end) / (end - run->started);
-}
-
-/* Its use is spread over the periods that it ran in. It counts as a job in the first. */
-static void
-enter_run(struct ledger *ledger, const struct state *state, const struct run *run)
-{
-	const struct job *job = state_job(state, run->job);
-	bool ended = run->state != JOB_RUNNING;
-	usec_t end = MAX(ended ? run->result.ended : ledger->report->until, run->started + 1);
-	usec_t from = MAX(run->started, ledger->report->since),
-	       last = MIN(end, ledger->report->until);
-	const char *account = NULL;
-	struct pool pool = { 0 };
-	double cores;
-
-	if (!run_reported(ledger->report, state, run))
-		return;
-	cores = mean_cores(job, run, end);
-	if (ledger->report->by_account)
-		account = note_get(&pool, state_text(state, job->notes), "account");
-	for (usec_t at = from, span; at < last; at += span) {
-		struct total *total;
-
-		find_period(ledger, at);
-		span = MIN(ledger->end, last) - at;
-		total = total_of(ledger, state, state_tag(state, run->job)->cohort, account ?: "");
-		if (at == from) {
-			total->jobs++;
-			total->failed += run->state > JOB_DONE;
-			total->waits += run_wait(job, run);
-			total->max_wait = MAX(total->max_wait, run_wait(job, run));
-		}
-		total->core_time += cores * span;
-		total->ended_core_time += ended ? cores * span : 0;
-		total->gpu_time += (double)run->gpus * span;
-		total->cpu_time += (double)run->result.cpu_time * span / (end - run->started);
-		ledger->core_time += cores * span;
-	}
-	pool_free(&pool);
+	return span->latest[cohort] = *found;
 }
 
 static void
-enter_finished(struct ledger *ledger, const struct state *state, uint32_t cohort)
+enter(struct ledger *ledger, struct row *row, const struct totals *totals, int sign)
 {
-	const struct totals *finished = &state_cohort(state, cohort)->finished;
-	struct total *total = total_of(ledger, state, cohort, "");
-
-	total->jobs += finished->runs;
-	total->failed += finished->failed;
-	total->waits += finished->waits;
-	total->max_wait = MAX(total->max_wait, finished->max_wait);
-	total->core_time += finished->core_time;
-	total->ended_core_time += finished->core_time;
-	total->gpu_time += finished->gpu_time;
-	total->cpu_time += finished->cpu_time;
-	ledger->core_time += finished->core_time;
+	totals_add(&row->totals, totals, sign);
+	ledger->core_time += sign * totals->core_time;
 }
 
-/* The state keeps totals for finished jobs, which serve a report on all of history. */
-static bool
-totals_serve(const struct ledger *ledger, const struct state *state)
+static uint64_t
+portion(uint64_t amount, double fraction)
 {
+	return fraction < 1 ? (uint64_t)(amount * fraction + 0.5) : amount;
+}
+
+/*
+ * Its use is spread over the periods that it ran in, and it counts as a job in the first.
+ * If a subtotal has put all of it there, that is undone.
+ */
+static void
+enter_run(struct ledger *ledger, const struct run *run, bool subtotalled)
+{
+	const struct state *state = ledger->state;
 	const struct report *report = ledger->report;
+	struct totals whole = run_totals(state, run, report->until), part = whole;
+	usec_t end = run_until(run, report->until), last = MIN(end, report->until);
+	text_t account = report->by_account ? job_account(state, state_job(state, run->job)) : 0;
 
-	for (uint32_t i = 0; i < state_cohort_count(state); i++)
-		if (state_cohort(state, i)->finished.max_wait_doubtful &&
-			table_shows(&ledger->table, MAX_WAIT))
-			return false;
-	return !report->bounded && !report->by_account && report->period == PERIOD_ALL;
+	for (usec_t at = MAX(run->started, report->since), next; at < last; at = next) {
+		struct span *span = span_of(ledger, at);
+		struct row *row = row_of(ledger, span, state_tag(state, run->job)->cohort, account);
+		double fraction =
+			(double)((next = MIN(span->end, last)) - at) / (end - run->started);
+
+		if (subtotalled && at == run->started)
+			enter(ledger, row, &whole, -1);
+		part.core_time = portion(whole.core_time, fraction);
+		part.gpu_time = portion(whole.gpu_time, fraction);
+		part.cpu_time = portion(whole.cpu_time, fraction);
+		enter(ledger, row, &part, 1);
+		row->running_core_time += run->state == JOB_RUNNING ? part.core_time : 0;
+		part = (struct totals){ 0 };
+	}
+}
+
+/* The caller frees them. None has a span yet. */
+static struct sheaf *
+sheaves_of(const struct state *state)
+{
+	struct sheaf *sheaves = xcalloc(state_run_count(state) / SHEAF_RUNS + 1, sizeof *sheaves);
+
+	for (row_t row = 1; row <= state_subtotal_count(state); row++)
+		bounds_add(&sheaves[state_subtotal(state, row)->sheaf].bounds,
+			&state_subtotal(state, row)->bounds);
+	return sheaves;
+}
+
+/* Subtotals serve if all their runs started in one period of the report. */
+static struct span *
+span_served(struct ledger *ledger, const struct bounds *bounds)
+{
+	struct span *span;
+
+	if (bounds->runs == 0 || bounds->first_start < ledger->report->since ||
+		(bounds->reduced && table_shows(&ledger->table, MAX_WAIT)))
+		return NULL;
+	span = span_of(ledger, bounds->first_start);
+	return bounds->last_start < MIN(span->end, ledger->report->until) ? span : NULL;
+}
+
+/* Enters the runs that its subtotals, if they serve, leave out or put in the wrong period. */
+static void
+enter_sheaf(struct ledger *ledger, const struct sheaf *sheaf, row_t first)
+{
+	const struct state *state = ledger->state;
+	const struct report *report = ledger->report;
+	const struct bounds *bounds = &sheaf->bounds;
+	uint32_t count = MIN(SHEAF_RUNS, state_run_count(state) + 1 - first);
+	usec_t served = sheaf->span != NULL ? MIN(sheaf->span->end, report->until) : 0;
+
+	if (bounds->runs == count &&
+		(bounds->last_end <= MAX(served, report->since) ||
+			bounds->first_start >= report->until))
+		return;
+	for (row_t row = first; row < first + count; row++) {
+		const struct run *run = state_run(state, row);
+		bool subtotalled = served != 0 && job_state_final(tag_state(state, run->job));
+
+		if ((!subtotalled || run_until(run, 0) > served) &&
+			run_reported(report, state, run))
+			enter_run(ledger, run, subtotalled);
+	}
 }
 
 static void
-enter_by_totals(struct ledger *ledger, const struct state *state)
+enter_all(struct ledger *ledger)
 {
-	struct sieve may_have_run = { .kinds = KINDS_SPECIAL(STATES_LIVE) |
-			KINDS_PLAIN(1 << JOB_RUNNING | 1 << JOB_RELEASING) };
-	size_t count;
-	const struct job **jobs = jobs_sift(state, &may_have_run, &count);
+	const struct state *state = ledger->state;
+	struct sheaf *sheaves = sheaves_of(state), *sheaf = sheaves;
 
-	for (uint32_t i = 0; i < state_cohort_count(state); i++) {
-		const struct cohort *cohort = state_cohort(state, i);
-
-		if (cohort->finished.runs > 0 &&
-			covers(ledger->report, state, cohort->user, cohort->queue))
-			enter_finished(ledger, state, i);
+	for (row_t first = 1; first <= state_run_count(state); first += SHEAF_RUNS, sheaf++) {
+		sheaf->span = span_served(ledger, &sheaf->bounds);
+		enter_sheaf(ledger, sheaf, first);
 	}
-	for (size_t i = 0; i < count; i++)
-		EACH_LINKED (run, run, state, jobs[i]->last_run, previous_of_job)
-			enter_run(ledger, state, run);
-	free(jobs);
+	for (row_t row = 1; row <= state_subtotal_count(state); row++) {
+		const struct subtotal *part = state_subtotal(state, row);
+		const struct cohort *cohort = state_cohort(state, part->cohort);
+		struct span *span = sheaves[part->sheaf].span;
+
+		if (span != NULL && part->totals.runs > 0 &&
+			covers(ledger->report, state, cohort->user, cohort->queue))
+			enter(ledger, row_of(ledger, span, part->cohort, part->account),
+				&part->totals, 1);
+	}
+	free(sheaves);
 }
 
 static void
@@ -281,32 +315,35 @@ cell_period(struct table *table, enum period period, usec_t start)
 static void
 write_field(struct table *table, int field, void *context)
 {
-	const struct ledger *ledger = context;
-	const struct total *total = ledger->row;
+	struct ledger *ledger = context;
+	const struct row *row = ledger->row;
+	const struct totals *totals = &row->totals;
+	const char *account = state_text(ledger->state, row->account);
+	uint64_t ended_core_time = totals->core_time - row->running_core_time;
 	int decimals = table->terminal.present ? 2 : 6;
 
 	if (field == USER || field == QUEUE)
-		cell_text(table, field == USER ? total->user : total->queue);
+		cell_text(table, field == USER ? row->user : row->queue);
 	else if (field == ACCOUNT)
-		cell_text(table, total->account);
+		cell_text(table, pool_strndup(&ledger->pool, account, strcspn(account, "\n")));
 	else if (field == PERIOD)
-		cell_period(table, ledger->report->period, total->period);
+		cell_period(table, ledger->report->period, row->period);
 	else if (field == JOBS || field == FAILED)
-		cell_number(table, field == JOBS ? total->jobs : total->failed);
+		cell_number(table, field == JOBS ? totals->runs : totals->failed);
 	else if (field == CORE_HOURS)
-		cell_real(table, total->core_time / HOUR, decimals);
+		cell_real(table, (double)totals->core_time / HOUR, decimals);
 	else if (field == GPU_HOURS)
-		cell_real(table, total->gpu_time / HOUR, decimals);
+		cell_real(table, (double)totals->gpu_time / HOUR, decimals);
 	else if (field == CPU_HOURS)
-		cell_real(table, total->cpu_time / HOUR, decimals);
-	else if (field == EFFICIENCY && total->ended_core_time > 0)
-		cell_real(table, total->cpu_time / total->ended_core_time, 2);
-	else if (field == MEAN_WAIT && total->jobs > 0)
-		cell_duration(table, total->waits / total->jobs);
-	else if (field == MAX_WAIT && total->jobs > 0)
-		cell_duration(table, total->max_wait);
+		cell_real(table, (double)totals->cpu_time / HOUR, decimals);
+	else if (field == EFFICIENCY && ended_core_time > 0)
+		cell_real(table, (double)totals->cpu_time / ended_core_time, 2);
+	else if (field == MEAN_WAIT && totals->runs > 0)
+		cell_duration(table, totals->waits / totals->runs);
+	else if (field == MAX_WAIT && totals->runs > 0)
+		cell_duration(table, totals->max_wait);
 	else if (field == SHARE)
-		cell_bar(table, 1e6 * total->core_time / MAX(ledger->core_time, 1), 1e6);
+		cell_bar(table, 1e6 * totals->core_time / MAX(ledger->core_time, 1), 1e6);
 }
 
 static void
@@ -314,7 +351,7 @@ write_row(const void *node, VISIT visit, void *context)
 {
 	struct ledger *ledger = context;
 
-	ledger->row = *(const struct total *const *)node;
+	ledger->row = *(const struct row *const *)node;
 	if (visit == postorder || visit == leaf)
 		table_row(&ledger->table, write_field, ledger);
 }
@@ -323,8 +360,7 @@ int
 report_table(FILE *stream, const struct state *state, const struct report *report,
 	const struct table_options *layout, struct error *e)
 {
-	struct ledger ledger = { .report = report,
-		.end = report->period == PERIOD_ALL ? FOREVER : 0 };
+	struct ledger ledger = { state, .report = report };
 	char shown[128];
 
 	snprintf(shown, sizeof shown,
@@ -333,16 +369,10 @@ report_table(FILE *stream, const struct state *state, const struct report *repor
 		report->by_queue ? "queue," : "", report->by_account ? "account," : "");
 	if (table_open(&ledger.table, stream, fields, COUNT(fields), shown, layout, e) == -1)
 		return -1;
-	ledger.latest = xcalloc(state_cohort_count(state) + 1, sizeof *ledger.latest);
-	if (totals_serve(&ledger, state))
-		enter_by_totals(&ledger, state);
-	else
-		for (row_t row = 1; row <= state_run_count(state); row++)
-			enter_run(&ledger, state, state_run(state, row));
-	twalk_r(ledger.totals, write_row, &ledger);
+	enter_all(&ledger);
+	twalk_r(ledger.rows, write_row, &ledger);
 	table_close(&ledger.table);
-	tdestroy(ledger.totals, free);
-	free(ledger.latest);
+	tdestroy(ledger.rows, free);
 	pool_free(&ledger.pool);
 	people_free(&ledger.people);
 	return 0;
@@ -354,12 +384,13 @@ traced(const struct state *state, const struct run *run)
 {
 	const struct job *job = state_job(state, run->job);
 	const struct result *result = &run->result;
-	usec_t end = MAX(result->ended, run->started + 1), wait = run_wait(job, run);
-	int64_t size = MAX(mean_cores(job, run, end) + 0.5, 1);
+	struct totals used = run_totals(state, run, 0);
+	usec_t length = run_until(run, 0) - run->started, wait = used.max_wait;
+	int64_t size = MAX((double)used.core_time / length + 0.5, 1);
 
 	return (struct swf_job){ .submit = run->started - wait,
 		.wait = wait,
-		.run = end - run->started,
+		.run = length,
 		.estimate = job->limit ? job->limit : -1,
 		.cpu_time = result->cpu_time / size,
 		.size = size,

@@ -10,7 +10,6 @@ enum period { PERIOD_ALL, PERIOD_DAY, PERIOD_WEEK, PERIOD_MONTH, PERIOD_YEAR };
 /* Which runs to look at, and how to group them. */
 struct report {
 	usec_t since, until; /* until is now at the latest */
-	bool bounded;        /* either was asked for */
 	const char *queue;   /* or NULL */
 	bool one_user;
 	uint32_t uid;

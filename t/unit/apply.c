@@ -1,10 +1,12 @@
-/* usage: apply conserve|index|order|snapshot|members SEED. Properties of apply(), on random
+/* usage: apply conserve|index|totals|order|snapshot|members SEED. Properties of apply(), on random
  * records. */
 #include <string.h>
 
 #include "model/index.h"
 #include "model/rows.h"
+#include "model/totals.h"
 #include "records.h"
+#include "sim/account.h"
 #include "spool/spool.h"
 
 static void
@@ -135,21 +137,52 @@ static unsigned
 kind_by_scan(const struct state *state, const struct job *job)
 {
 	enum job_state now = job_state(state, job);
-	bool plain = job->array == 0;
+	bool plain = true;
 
+	for (uint32_t i = 0; job->array != 0 && i < job->tasks; i++)
+		plain &= task_state(state, job, i) <= JOB_HELD;
 	if (plain && now == JOB_RUNNING)
 		plain = task_run(state, job, 0)->stop == JOB_QUEUED;
 	else if (plain && now <= JOB_HELD)
 		plain = job->runs == 0 && (job->held || (job->after == 0 && job->begin == 0));
-	return plain ? KINDS_PLAIN(1U << now) : KINDS_SPECIAL(1U << now);
+	if (!plain)
+		return KINDS_SPECIAL(1U << now);
+	return job->array != 0 ? KINDS_PLAIN(1U << now) & ~KINDS_SINGLE(1U << now)
+			       : KINDS_SINGLE(1U << now);
+}
+
+/* Some job's name, or a pattern made from it. */
+static const char *
+any_pattern(const struct state *state, struct pool *pool)
+{
+	char *name = pool_strdup(pool, state_text(state, any_job(state)->name));
+
+	for (char *at = name; *at != '\0' && below(3) > 0; at++)
+		if (below(2))
+			*at = "**?["[below(4)];
+	return name;
 }
 
 static void
-check_sieve(const struct state *state)
+check_awaits(const struct state *state, const struct job *job)
+{
+	const struct tag *tag = state_tag(state, job_row(state, job));
+
+	if (tag->awaits == 0)
+		CHECK(!tag->awaits_only);
+	else if (job_live(state_job(state, tag->awaits)))
+		CHECK(job_state(state, job) == JOB_QUEUED && job->started == 0 &&
+			job_dependencies(state, job, NULL) != AFTER_MET);
+	else if (tag->awaits_only && tag_state(state, tag->awaits) == JOB_DONE)
+		CHECK(job->begin == 0 && job_dependencies(state, job, NULL) == AFTER_MET);
+}
+
+static void
+check_sieve(const struct state *state, struct pool *pool)
 {
 	bool *cohorts = xcalloc(state_cohort_count(state) + 1, sizeof *cohorts);
 	struct sieve sieve = { random() & KINDS_OF(below(2) ? STATES_LIVE : STATES_ALL), cohorts,
-		below(4) == 0 ? state_text(state, any_job(state)->name) : NULL };
+		below(4) == 0 ? any_pattern(state, pool) : NULL };
 	uint32_t user = below(state_user_count(state) + 1); /* left out, if there is one */
 	size_t count, seen = 0;
 	const struct job **jobs;
@@ -161,10 +194,10 @@ check_sieve(const struct state *state)
 		const struct job *job = state_job(state, row);
 		bool found = seen < count && jobs[seen] == job;
 
-		if (job->user == user || !(kind_by_scan(state, job) & sieve.kinds))
-			CHECK(!found);
-		else if (sieve.name == NULL || same(sieve.name, state_text(state, job->name)))
-			CHECK(found);
+		CHECK(found ==
+			(job->user != user && kind_by_scan(state, job) & sieve.kinds &&
+				name_matches(sieve.name, state_text(state, job->name))));
+		check_awaits(state, job);
 		seen += found;
 	}
 	CHECK(seen == count);
@@ -175,38 +208,22 @@ check_sieve(const struct state *state)
 static void
 check_cohort(const struct state *state, const struct cohort *cohort)
 {
-	struct totals sum = { .max_wait_doubtful = cohort->finished.max_wait_doubtful };
 	uint32_t jobs = 0, runs = 0, cores = 0, gpus = 0;
 
 	for (row_t row = 1; row <= state_job_count(state); row++)
 		jobs += state_job(state, row)->user == cohort->user &&
 			state_job(state, row)->queue == cohort->queue;
-	for (row_t row = 1; row <= state_run_count(state); row++) {
-		const struct run *run = state_run(state, row);
+	EACH_LIVE_RUN (run, state) {
 		const struct job *job = state_job(state, run->job);
-		usec_t end = MAX(run->result.ended, run->started + 1);
 
-		if (job->user != cohort->user || job->queue != cohort->queue)
-			continue;
-		if (!job_state_final(run->state)) {
+		if (job->user == cohort->user && job->queue == cohort->queue) {
 			runs++;
 			cores += run->cores;
 			gpus += run->gpus;
 		}
-		if (!run->claimed || job_live(job))
-			continue;
-		sum.runs++;
-		sum.failed += run->state != JOB_DONE;
-		sum.core_time += run_core_time(job, run, end);
-		sum.gpu_time += run->gpus * (end - run->started);
-		sum.cpu_time += run->result.cpu_time;
-		sum.waits += run_wait(job, run);
-		sum.max_wait = MAX(sum.max_wait, run_wait(job, run));
 	}
 	CHECK(jobs == cohort_size(cohort, KINDS_OF(STATES_ALL)));
 	CHECK(runs == cohort->runs && cores == cohort->cores && gpus == cohort->gpus);
-	CHECK(memcmp(&sum, &cohort->finished, offsetof(struct totals, max_wait)) == 0);
-	CHECK(sum.max_wait_doubtful || sum.max_wait == cohort->finished.max_wait);
 }
 
 /* Keeps the queue short and the history long, and brings old jobs back. */
@@ -223,6 +240,11 @@ history_record(const struct state *state, struct pool *pool)
 	} else if (record.type == RECORD_SUBMIT || record.type == RECORD_ALTER) {
 		record.spec.queue = below(2) ? "other" : "";
 		record.spec.begin = below(8) == 0;
+		record.spec.notes =
+			pool_printf(pool, "account=%.*s\nhost=%u", below(3), "ab", below(2));
+		if (!empty(record.spec.after) && below(3) == 0)
+			record.spec.after = pool_printf(pool, "%s,ok:%u%s", record.spec.after,
+				state->root.last_job - below(3), below(2) ? ".3" : "");
 	} else if (record.type == RECORD_REQUEUE) {
 		record.job = 1 + below(state->root.last_job + 1);
 	} else if (record.type == RECORD_CANCEL && live->count > 0) {
@@ -250,9 +272,72 @@ indexed(void)
 		if (below(1000) == 0)
 			through_checkpoint(&state);
 		if (state_job_count(&state) > 0)
-			check_sieve(&state);
+			check_sieve(&state, &pool);
 		for (uint32_t j = 0; j < state_cohort_count(&state); j++)
 			check_cohort(&state, state_cohort(&state, j));
+		pool_free(&pool);
+	}
+	state_free(&state);
+}
+
+static char *
+report_text(const struct state *state, const struct report *report, const char *fields)
+{
+	struct error e;
+	size_t length;
+	char *text;
+	FILE *stream = open_memstream(&text, &length);
+
+	CHECK(report_table(
+		      stream, state, report, &(struct table_options){ .fields = fields }, &e) == 0);
+	fclose(stream);
+	return text;
+}
+
+/* Without subtotals, a report reads every run. */
+static void
+check_report(struct state *state, usec_t now)
+{
+	struct report report = { below(2) ? 0 : now / 1000 * below(700),
+		below(2) ? now : now / 1000 * (700 + below(300)), below(4) == 0 ? "other" : NULL,
+		below(4) == 0, geteuid(), below(2), below(2), below(2), below(PERIOD_YEAR + 1) };
+	const char *fields = "max_wait,period,user,queue,account,jobs,failed,core_hours,gpu_hours,"
+			     "cpu_hours,efficiency,mean_wait,share";
+	struct state bare = *state;
+	char *quick, *slow;
+
+	fields += below(2) * strlen("max_wait,");
+	bare.stores[STORE_SUBTOTALS].size = 0;
+	quick = report_text(state, &report, fields);
+	slow = report_text(&bare, &report, fields);
+	CHECK(same(quick, slow));
+	free(quick);
+	free(slow);
+}
+
+/* Some hours to a sheaf, and ends by clocks that are far out. */
+static void
+subtotalled(void)
+{
+	struct state state;
+
+	begin(&state);
+	while (state_run_count(&state) < 4 * SHEAF_RUNS) {
+		struct pool pool = { 0 };
+		struct record record = history_record(&state, &pool);
+
+		record.result.cpu_time *= SECOND;
+		if (below(300) == 0)
+			record.result.ended = record.at / 100 * (50 + below(100));
+		/* Most old sheaves are left alone, so that their max_wait is of use. */
+		if (record.type != RECORD_FORGET &&
+			(record.type != RECORD_REQUEUE || record.job + 50 > state.root.last_job ||
+				below(1000) == 0))
+			apply(&state, &record);
+		if (below(100000) == 0)
+			through_checkpoint(&state);
+		if (below(1500) == 0)
+			check_report(&state, record.at);
 		pool_free(&pool);
 	}
 	state_free(&state);
@@ -402,6 +487,8 @@ main(int argc, char *argv[])
 		conserve();
 	else if (same(argv[1], "index"))
 		indexed();
+	else if (same(argv[1], "totals"))
+		subtotalled();
 	else if (same(argv[1], "order"))
 		order();
 	else if (same(argv[1], "snapshot"))
