@@ -1,4 +1,6 @@
 #include "client/select.h"
+#include <sys/mman.h>
+
 #include "base/file.h"
 #include "base/people.h"
 #include "base/ranges.h"
@@ -8,6 +10,9 @@
 #include "model/settings.h"
 
 #define SEPARATORS ", \t\r\n"
+
+/* Past so many named jobs, the kernel's own reading ahead is the better guess. */
+enum { FETCHED_MAX = 16 };
 
 static int
 add_state(struct selection *selection, const char *name, struct error *e)
@@ -203,6 +208,37 @@ job_matches(const struct selection *selection, const struct state *state, const 
 		name_matches(selection->name, state_text(state, job->name));
 }
 
+static void
+fetch(const void *bytes, size_t length)
+{
+	size_t before = (uintptr_t)bytes % getpagesize();
+
+	madvise((char *)bytes - before, before + length, MADV_WILLNEED);
+}
+
+/*
+ * An old job's few pages of the snapshot are seldom in memory. Left to faults, they would be read
+ * one after another, each with all that lies around it.
+ */
+static void
+job_fetch(const struct state *state, uint32_t id)
+{
+	row_t row = job_row_least(state, id);
+	const struct job *job;
+
+	if (row != 0)
+		fetch(state_job(state, row), sizeof *job);
+	if ((job = job_find(state, id)) == NULL || job_live(job))
+		return;
+	fetch(state->stores[STORE_SLOTS].bytes + job->slots * sizeof(row_t), sizeof(row_t));
+	fetch(state_text(state, job->name), 1);
+	fetch(state_text(state, job->request), 1);
+	if (job->last_run == 0)
+		return;
+	fetch(state_run(state, job->last_run), sizeof(struct run));
+	fetch(state_text(state, state_run(state, job->last_run)->nodes), 1);
+}
+
 /* Of a range of tasks that do not exist, one is enough to report. */
 static void
 find_named(const struct selection *selection, const struct state *state, struct ids *found)
@@ -214,6 +250,8 @@ find_named(const struct selection *selection, const struct state *state, struct 
 		struct target target;
 		struct error unknown;
 
+		if (selection->ids.count <= FETCHED_MAX)
+			job_fetch(state, id.job);
 		if (target_find(state, id, &target, &unknown) == -1) {
 			if (!id.has_task || id.job != lacking || id.job == 0)
 				*PUSH(found->id, found->count) = id;

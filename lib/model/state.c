@@ -60,17 +60,26 @@ change_find(const struct state *state, uint64_t id)
 	return find_by_id(&state->stores[STORE_CHANGES], sizeof(struct change), id);
 }
 
-const struct job *
-job_find(const struct state *state, uint32_t id)
+/* Ids have gaps only where jobs were forgotten, and few jobs are older than a gap. */
+row_t
+job_row_least(const struct state *state, uint32_t id)
 {
 	uint32_t count = state_job_count(state), age = state->root.last_job - id;
 
-	if (id > state->root.last_job || count == 0)
+	return id > state->root.last_job || count == 0 ? 0 : age < count ? count - age : 1;
+}
+
+const struct job *
+job_find(const struct state *state, uint32_t id)
+{
+	row_t first = job_row_least(state, id);
+	size_t most = state_job_count(state) + 1 - first, span = 1;
+
+	if (first == 0)
 		return NULL;
-	/* Ids have gaps only where jobs were forgotten. */
-	if (age < count && state_job(state, count - age)->id == id)
-		return state_job(state, count - age);
-	return bsearch(&id, state_job(state, 1), count, sizeof(struct job), compare_u32);
+	while (span < most && state_job(state, first + span - 1)->id < id)
+		span = MIN(span * 4, most);
+	return bsearch(&id, state_job(state, first), span, sizeof(struct job), compare_u32);
 }
 
 const struct job *

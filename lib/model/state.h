@@ -361,6 +361,9 @@ const struct change *change_find(const struct state *state, uint64_t id);
 const struct node *node_find(const struct state *state, const char *name);
 const struct user *user_find(const struct state *state, uint32_t uid);
 
+/* Where job_find looks first; 0 if it need not look. */
+row_t job_row_least(const struct state *state, uint32_t id);
+
 /* The index of a site-defined resource, or -1. */
 int state_resource(const struct state *state, const char *name);
 
