@@ -285,7 +285,8 @@ backlog_refresh(struct planner *p)
 		}
 		plan_wake(p, bundle->wake);
 		p->elastic |= bundle->elastic;
-		backlog->bundles[kept++] = *bundle;
+		if (bundle != &backlog->bundles[kept++])
+			backlog->bundles[kept - 1] = *bundle;
 	}
 	backlog->count = kept;
 	backlog->read = p->state->root.records;

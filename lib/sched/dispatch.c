@@ -99,11 +99,12 @@ only_starts_left(const struct planner *p)
 void
 dispatch(struct planner *p, bool thorough)
 {
+	const struct candidate *fitting = NULL;
 	struct candidate *first;
 	size_t fruitless = 0;
 	bool sifted = false;
 
-	if (p->stage == GLANCED || (!thorough && !any_fits_now(p)))
+	if (p->stage == GLANCED || (!thorough && (fitting = newest_fitting(p)) == NULL))
 		return;
 	if (p->stage == GATHERED) {
 		order_begin(p);
@@ -115,12 +116,14 @@ dispatch(struct planner *p, bool thorough)
 		(first = order_first(p)) != NULL) {
 		size_t booked = p->booking_count;
 
+		/* What will be needed for that one is best known now, as it may end the search. */
+		if (fitting != NULL && fitting->served != p->pass)
+			reservations_heed(p, fitting);
 		reservations_heed(p, first);
 		if (!sifted && (sifted = only_starts_left(p))) {
-			order_narrow(p, those_fitting_now);
-			order_sift(p, may_fit);
+			order_sift(p, those_hopeful, may_fit);
 		} else if (sifted && fruitless > FRUITLESS + p->order.count / FRUITLESS) {
-			order_sift(p, fits);
+			order_sift(p, those_hopeful, fits);
 			fruitless = 0;
 		} else {
 			order_pop(p);

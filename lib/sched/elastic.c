@@ -142,15 +142,14 @@ claim_room(struct planner *p, const struct placement *placement, bool *wanted)
 {
 	struct releases *releases = &p->releases;
 	bool *chosen = pool_alloc(&p->pool, state_node_count(p->state), sizeof *chosen);
-	size_t given = releases->given;
 
 	for (uint32_t i = 0; i < placement->count; i++) {
 		chosen[placement->shares[i].node] = true;
 		p->needed[placement->shares[i].node] |= NEEDED_SOON;
 		view_take(p->spare, &placement->shares[i]);
 	}
-	for (size_t i = 0; i < given; i++) {
-		const struct share **share = &releases->shares[releases_nth(releases, i).index];
+	for (size_t i = 0; i < releases->given; i++) {
+		const struct share **share = &releases->ordered[i].share;
 
 		if (*share != NULL && chosen[(*share)->node]) {
 			wanted[share_row(p->state, *share)] = true;
@@ -213,7 +212,7 @@ offers_shrink(struct planner *p)
 	EACH_LIVE_RUN (run, p->state)
 		if (!run_going(run) || takes_offers(p, run))
 			list_surplus(p, run, wanted);
-	for (size_t i = 0; i < p->blocked_count && p->releases.count > 0; i++)
+	for (size_t i = 0; i < p->blocked_count && p->releases.share_count > 0; i++)
 		for (uint32_t left = p->blocked[i]->ready;
 			left > 0 && make_room(p, p->blocked[i], wanted); left--)
 			any = true;

@@ -55,22 +55,27 @@ account_wait(struct planner *p, const struct candidate *candidate, int64_t tasks
 }
 
 /* Size is left out where no time is given, so that a user's own such jobs keep their order. */
-static float
-merit_of(struct planner *p, struct candidate *candidate)
+static void
+forecast_anew(struct planner *p, struct candidate *candidate)
 {
 	const struct usage *usage = &state_user(p->state, candidate->user)->usage;
 	uint32_t cores = candidate->limit ? candidate->cores : 1;
 	uint64_t key = candidate->limit + ((uint64_t)candidate->user << 20 ^ cores) * 1000003;
 	struct known_forecast *known = &p->forecasts[(key * 0x9e3779b97f4a7c15 >> 40) % FORECASTS];
 
-	if (candidate->forecast_runs == usage->runs + 1)
-		return candidate->forecast.merit;
 	if (known->runs != usage->runs || known->limit != candidate->limit ||
 		known->user != candidate->user || known->cores != cores)
 		*known = (struct known_forecast){ usage->runs, candidate->limit, candidate->user,
 			cores, forecast(usage, candidate->limit, cores) };
 	candidate->forecast = known->forecast;
 	candidate->forecast_runs = usage->runs + 1;
+}
+
+static float
+merit_of(struct planner *p, struct candidate *candidate)
+{
+	if (candidate->forecast_runs != p->accounts[candidate->user].runs + 1)
+		forecast_anew(p, candidate);
 	return candidate->forecast.merit;
 }
 
@@ -100,7 +105,7 @@ struct claim {
 	double filled;          /* how many of the free cores it would be known to use */
 };
 
-static struct ranked
+static inline struct ranked
 rank(const struct planner *p, struct claim claim, uint32_t index)
 {
 	usec_t wait = p->now - claim.since;
@@ -120,13 +125,20 @@ rank(const struct planner *p, struct claim claim, uint32_t index)
 	return (struct ranked){ descending(score), -2 * claim.priority, index };
 }
 
+static void
+assess(struct planner *p, struct candidate *candidate)
+{
+	if (!(candidate->overdue = overdue(p, candidate->since)))
+		merit_of(p, candidate);
+}
+
 static struct ranked
-candidate_rank(struct planner *p, struct candidate *candidate, uint32_t index)
+candidate_rank(struct planner *p, const struct candidate *candidate, uint32_t index)
 {
 	struct claim claim = { .since = candidate->since, .priority = candidate->priority };
 
-	if (!(candidate->overdue = overdue(p, candidate->since))) {
-		claim.merit = merit_of(p, candidate);
+	if (!candidate->overdue) {
+		claim.merit = candidate->forecast.merit;
 		claim.handicap = standing_of(p, candidate->user)->handicap;
 		if (candidate->limit != 0 && candidate->cores <= p->order.free_cores)
 			claim.filled = candidate->cores;
@@ -181,11 +193,13 @@ owners_learnt_from(struct planner *p)
 	uint64_t owners = 0;
 
 	for (uint32_t user = 0; user < p->account_count; user++) {
-		uint64_t runs = state_user(p->state, user)->usage.runs;
+		const uint64_t *runs = &state_user(p->state, user)->usage.runs;
+		struct account *account = &p->accounts[user];
 
-		if (p->accounts[user].runs != runs)
+		if (account->waiting_tasks > 0 && account->runs != *runs) {
 			owners |= owner_bit(user);
-		p->accounts[user].runs = runs;
+			account->runs = *runs;
+		}
 	}
 	return owners;
 }
@@ -224,29 +238,24 @@ candidate_at(const struct planner *p, struct ranked ranked)
 			.candidates[ranked.index % BUNDLE_JOBS];
 }
 
-/* Ranks the bundle's candidates; or with a test, those that pass. */
+/* Ranks the bundle's candidates; or with tests, those that pass. */
 static void
-bundle_open(struct planner *p, struct ranked ranked, bundle_test *test)
+bundle_open(struct planner *p, struct ranked ranked, bundle_test *glance, candidate_test *test)
 {
 	struct bundle *bundle = &p->backlog.bundles[ranked.index / BUNDLE_JOBS];
 	uint64_t left =
-		test != NULL ? test(p, bundle) : UINT64_MAX >> (BUNDLE_JOBS - bundle->count);
+		glance != NULL ? glance(p, bundle) : UINT64_MAX >> (BUNDLE_JOBS - bundle->count);
 	struct order *order = &p->order;
 
 	RESERVE(order->candidates, order->capacity, order->count + bundle->count);
 	for (; left != 0; left &= left - 1) {
 		int i = __builtin_ctzll(left);
 
-		heap_push(order->candidates, &order->count,
-			candidate_rank(p, &bundle->candidates[i], ranked.index + i));
+		assess(p, &bundle->candidates[i]);
+		if (test == NULL || test(p, &bundle->candidates[i]))
+			heap_push(order->candidates, &order->count,
+				candidate_rank(p, &bundle->candidates[i], ranked.index + i));
 	}
-}
-
-void
-order_narrow(struct planner *p, bundle_test *test)
-{
-	while (p->order.bundle_count > 0)
-		bundle_open(p, p->order.bundles[--p->order.bundle_count], test);
 }
 
 struct candidate *
@@ -256,7 +265,7 @@ order_first(struct planner *p)
 
 	while (order->bundle_count > 0 &&
 		(order->count == 0 || ranks_before(order->bundles[0], order->candidates[0])))
-		bundle_open(p, heap_pop(order->bundles, &order->bundle_count), NULL);
+		bundle_open(p, heap_pop(order->bundles, &order->bundle_count), NULL, NULL);
 	return order->count > 0 ? candidate_at(p, order->candidates[0]) : NULL;
 }
 
@@ -267,7 +276,7 @@ order_pop(struct planner *p)
 }
 
 void
-order_sift(struct planner *p, candidate_test *test)
+order_sift(struct planner *p, bundle_test *glance, candidate_test *test)
 {
 	struct order *order = &p->order;
 	size_t kept = 0;
@@ -276,6 +285,8 @@ order_sift(struct planner *p, candidate_test *test)
 		if (test(p, candidate_at(p, order->candidates[i])))
 			order->candidates[kept++] = order->candidates[i];
 	heap_make(order->candidates, order->count = kept);
+	while (order->bundle_count > 0)
+		bundle_open(p, order->bundles[--order->bundle_count], glance, test);
 }
 
 void
@@ -290,7 +301,8 @@ find_rivals(struct planner *p, uint32_t flooder)
 {
 	struct order *order = &p->order;
 
-	order_narrow(p, NULL);
+	while (order->bundle_count > 0)
+		bundle_open(p, order->bundles[--order->bundle_count], NULL, NULL);
 	/* The flooder is listed too, so that an empty list means "not looked for". */
 	*PUSH(order->rivals, order->rival_count) = flooder;
 	for (const struct ranked *each = order->candidates; each < order->candidates + order->count;

@@ -25,13 +25,14 @@ struct summary {
 	double total[SUMMED];
 	int64_t most[SUMMED]; /* on one node */
 	uint32_t nodes;
-	bool loose; /* most may be too high */
+	bool known, loose; /* of a set: it has been added up; most may be too high */
 };
 
 /* What is free on one node. */
 struct vacancy {
 	struct amounts free;
-	int32_t locks; /* being closed is one, and each exclusive share another */
+	int32_t locks;       /* being closed is one, and each exclusive share another */
+	uint32_t core_words; /* of cores, that the node can have */
 	uint64_t gpus;
 	struct coreset cores;
 };

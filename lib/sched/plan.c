@@ -31,7 +31,8 @@ plan_free(struct plan *plan)
 		pool_free(&p->pool);
 		free(p->rules.queues);
 		free(p->accounts);
-		free(p->holdings);
+		free(p->timetable.holdings);
+		free(p->timetable.noted);
 		free(p->refusals);
 		free(p->order.candidates);
 		free(p->order.bundles);
@@ -39,7 +40,8 @@ plan_free(struct plan *plan)
 		free(p->asked);
 		free(p->bookings);
 		free(p->releases.shares);
-		free(p->releases.order);
+		free(p->releases.heap);
+		free(p->releases.ordered);
 		free(p);
 	}
 	free(plan->records);
@@ -111,7 +113,7 @@ plan_glance(struct plan *plan, const struct state *state, usec_t now)
 	p->booking_count = p->blocked_count = p->reservation_count = p->searches = 0;
 	if (placer_sync(p->placer, state) || went_back) {
 		backlog_forget(p);
-		p->holding_count = 0;
+		p->timetable.count = p->timetable.read = 0;
 	}
 	rules_refresh(&p->rules, state);
 	survey_nodes(p);

@@ -156,21 +156,39 @@ struct reservation {
 	struct view *view; /* what is free then, once it has started */
 };
 
-/* As much of a share as tells when it comes free: thousands of these are quick to scan. */
+/* When a share comes free: once its job is asked for it, at its job's limit, or nobody knows. */
+enum { ON_DEMAND, AT_LIMIT, UNLIMITED };
+
 struct holding {
+	/* One of those levels; its job's end, or if UNLIMITED its start; and the share's row. */
+	struct ranked due;
+	uint32_t node;
+	row_t job;
+	row_t run; /* for the first of a run's shares, else 0 */
+};
+
+struct timetable {
+	struct holding *holdings; /* soonest first */
+	struct holding *noted;    /* yet to be merged with those */
+	size_t count, capacity, noted_count, noted_capacity;
 	uint64_t read; /* the last record then */
-	row_t job;     /* 0 if the share's row is unused */
-	uint32_t node, cores;
-	bool yields; /* it must be given up when asked for */
-	usec_t started, ends;
 };
 
 /* Shares in the order in which they will come free, and a view with the first few given back. */
 struct releases {
-	const struct share **shares; /* one that is NULL is spoken for */
-	struct ranked *order;
-	size_t count, unsorted, given, share_capacity, order_capacity;
+	struct release {
+		const struct share *share; /* NULL if it is spoken for */
+		usec_t at;                 /* FOREVER if that is unknown */
+	} * ordered;
+	size_t count, capacity, given;
 	struct view *view;
+
+	/* The rest are in a heap, or are the last few of the timetable. */
+	struct ranked *heap; /* of these shares */
+	const struct share **shares;
+	size_t heap_count, heap_capacity, share_count, share_capacity, unread;
+	const bool *suitable; /* for each node, whether its holdings count */
+	usec_t epoch;
 };
 
 struct planner {
@@ -181,8 +199,7 @@ struct planner {
 	struct refusal *refusals;
 	uint32_t account_count, refusal_count;
 	struct backlog backlog;
-	struct holding *holdings; /* by row of share */
-	size_t holding_count;
+	struct timetable timetable;
 	struct known_forecast {
 		uint64_t runs;
 		usec_t limit;
@@ -228,6 +245,12 @@ end_of(usec_t start, usec_t limit)
 	return limit ? start + limit : FOREVER;
 }
 
+static inline struct ranked
+due_of(usec_t start, usec_t limit)
+{
+	return (struct ranked){ start + limit, .level = limit ? AT_LIMIT : UNLIMITED };
+}
+
 static inline usec_t
 asked_time(const struct candidate *candidate)
 {
@@ -260,10 +283,8 @@ void order_begin(struct planner *p);
 /* The first that is left, or NULL. order_pop takes it out. */
 struct candidate *order_first(struct planner *p);
 void order_pop(struct planner *p);
-/* Ranks all that have yet to be, but for those that fail the test, if there is one. */
-void order_narrow(struct planner *p, bundle_test *test);
-/* After that, leaves only those that pass. */
-void order_sift(struct planner *p, candidate_test *test);
+/* Leaves only those that pass. Of those yet to be ranked, it tries only what the glance picks. */
+void order_sift(struct planner *p, bundle_test *glance, candidate_test *test);
 void order_served(struct planner *p, const struct booking *booking);
 /* Another user's candidate that goes before this one for the sake of fairness, or NULL. */
 struct candidate *order_rival(struct planner *p, const struct candidate *candidate);
@@ -276,10 +297,12 @@ struct refusal *refusal_of(struct planner *p, uint32_t number); /* a shape's */
 bool reservations_heed(struct planner *p, const struct candidate *candidate);
 /* Where it would go, beside the reservations. */
 bool find_room(struct planner *p, const struct candidate *candidate, struct placement *placement);
-/* From the cheapest: in all that is free; by cores beside the first reservation too; in truth. */
-bundle_test those_fitting_now;
+/* From the cheapest: as far as is known; in all that is free, and by cores beside the first
+ * reservation; in truth. */
+bundle_test those_hopeful;
 candidate_test may_fit, fits;
-bool any_fits_now(struct planner *p);
+/* The last that would start if there were no reservations, limits or drains ahead; or NULL. */
+const struct candidate *newest_fitting(struct planner *p);
 
 /* dispatch.c */
 /* Stops once nothing more can start; if thorough, goes on to make every reservation. */
@@ -307,18 +330,21 @@ uint32_t quota_shares(struct planner *p, const struct job *job, const struct run
 void quota_charge(struct planner *p, const struct job *job, const struct placement *placement,
 	int sign, bool new_run);
 
+/* timetable.c */
+void timetable_refresh(struct planner *p);
+
 /* releases.c */
-void releases_reset(struct releases *releases, struct view *view);
-void releases_add(struct releases *releases, const struct share *share, int level, int64_t key);
-struct ranked releases_nth(struct releases *releases, size_t n);
-void releases_give(struct releases *releases, size_t count);
+void releases_reset(struct releases *r, struct view *view);
+void releases_add(struct releases *r, const struct share *share, int level, int64_t key);
+/* Instead of those two: all that is held where the candidate could use it, by when it will end. */
+void releases_foresee(struct planner *p, const struct candidate *candidate, struct view *view);
 /* Gives back the fewest that make the ask fit. If timed, it starts when the last comes free. */
 bool releases_search(
 	struct planner *p, const struct candidate *candidate, struct ask *ask, bool timed);
-/* When so many have come free, or FOREVER if that is unknown. */
-usec_t releases_time(struct planner *p, size_t count);
-/* Lists all that is held where the candidate could use it, by when it will end. */
-void releases_foresee(struct planner *p, const struct candidate *candidate, struct view *view);
+/* Gives back all that come free with the last. Returns when that is, or FOREVER if unknown. */
+usec_t releases_round_up(struct planner *p);
+/* Leaves so many given back, of those that a search has reached. */
+void releases_give(struct releases *r, size_t count);
 
 /* reserve.c */
 /* Notes that the candidate must wait. Any reservation that it is owed is made at a catch-up. */
@@ -326,6 +352,8 @@ void reservations_queue(struct planner *p, const struct candidate *candidate);
 /* Whether any might yet be made on the nodes of the candidate's queue. */
 bool reservations_owed(struct planner *p, const struct candidate *candidate);
 void reservations_catch_up(struct planner *p);
+/* Whether the first leaves too few cores for so long a job. */
+bool reservation_shuts_out(const struct planner *p, const struct candidate *candidate);
 /* A bit for each reservation, made for another, that the candidate might still run into. */
 unsigned reservations_outlasted(const struct planner *p, const struct candidate *candidate);
 /* What is free now and also beside all of those reservations. */

@@ -35,13 +35,9 @@ static void
 reservation_make(struct planner *p, const struct candidate *candidate, const struct ask *ask)
 {
 	struct reservation *reservation = &p->reservations[p->reservation_count];
-	struct releases *releases = &p->releases;
-	usec_t at = releases_time(p, releases->given);
+	usec_t at = releases_round_up(p);
 	struct placement placement;
 
-	while (at < FOREVER && releases->given < releases->count &&
-		releases_time(p, releases->given + 1) == at)
-		releases_give(releases, releases->given + 1);
 	if (!place(p->placer, ask, &placement))
 		return;
 	for (uint32_t i = 0; i < placement.count; i++) {
@@ -156,6 +152,15 @@ ends_in_time(const struct planner *p, const struct candidate *candidate,
 		return false;
 	overrun = candidate->forecast.length / gap - 1;
 	return overrun * overrun * overrun * reserved->forecast.merit <= candidate->forecast.merit;
+}
+
+bool
+reservation_shuts_out(const struct planner *p, const struct candidate *candidate)
+{
+	const struct reservation *first = p->reservations;
+
+	return p->reservation_count > 0 && candidate->cores > view_free_cores(first->view) &&
+		!ends_in_time(p, candidate, first);
 }
 
 unsigned

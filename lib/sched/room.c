@@ -95,9 +95,9 @@ find_room(struct planner *p, const struct candidate *candidate, struct placement
 
 /* With many waiting, this is most of a pass, so it seldom looks at the candidates themselves. */
 uint64_t
-those_fitting_now(struct planner *p, struct bundle *bundle)
+those_hopeful(struct planner *p, struct bundle *bundle)
 {
-	uint64_t fitting = 0, free_cores = view_free_cores(p->free);
+	uint64_t hopeful = 0, free_cores = view_free_cores(p->free);
 
 	if (bundle->number == OF_GROWTH)
 		return UINT64_MAX >> (BUNDLE_JOBS - bundle->count);
@@ -112,38 +112,33 @@ those_fitting_now(struct planner *p, struct bundle *bundle)
 			refusal_of(p, bundle->needs[i].shape);
 		}
 	}
-	for (uint32_t i = 0; i < bundle->count; i++) {
-		struct appetite need = bundle->needs[i];
-
-		if (need.cores > free_cores || p->refusals[need.shape].crowded_out == p->pass)
-			continue;
-		if (fits_now(p, &bundle->candidates[i]))
-			fitting |= (uint64_t)1 << i;
-		else
-			refusal_of(p, need.shape)->crowded_out = p->pass;
-	}
-	return fitting;
+	for (uint32_t i = 0; i < bundle->count; i++)
+		if (bundle->needs[i].cores <= free_cores &&
+			p->refusals[bundle->needs[i].shape].crowded_out != p->pass)
+			hopeful |= (uint64_t)1 << i;
+	return hopeful;
 }
 
 /* The newest are likeliest to, as the rest have been tried before. */
-bool
-any_fits_now(struct planner *p)
+const struct candidate *
+newest_fitting(struct planner *p)
 {
-	for (size_t i = p->backlog.count; i-- > 0 && view_free_cores(p->free) > 0;)
-		if (those_fitting_now(p, &p->backlog.bundles[i]) != 0)
-			return true;
-	return false;
+	for (size_t b = p->backlog.count; b-- > 0 && view_free_cores(p->free) > 0;) {
+		struct bundle *bundle = &p->backlog.bundles[b];
+		uint64_t hopeful = those_hopeful(p, bundle);
+
+		for (uint32_t i = bundle->count; hopeful != 0 && i-- > 0;)
+			if (hopeful >> i & 1 && fits_now(p, &bundle->candidates[i]))
+				return &bundle->candidates[i];
+	}
+	return NULL;
 }
 
 bool
 may_fit(struct planner *p, struct candidate *candidate)
 {
-	if (candidate->served == p->pass || !fits_now(p, candidate))
-		return false;
-	reservations_heed(p, candidate);
-	return p->reservation_count == 0 ||
-		candidate->cores <= view_free_cores(p->reservations[0].view) ||
-		(reservations_outlasted(p, candidate) & 1) == 0;
+	return candidate->served != p->pass && reservations_heed(p, candidate) &&
+		!reservation_shuts_out(p, candidate) && fits_now(p, candidate);
 }
 
 bool

@@ -62,13 +62,22 @@ amounts_change(const struct view *view, struct amounts *free, const struct share
 		free->of[i] += sign * (int64_t)share->resources[i - FIRST_RESOURCE];
 }
 
+/* NULL if the node is as its row has it. */
+static struct vacancy *
+change_of(const struct view *view, uint32_t node)
+{
+	return view->changed_count > 0 && view->change[node] != 0
+		? &view->changed[view->change[node] - 1]
+		: NULL;
+}
+
 void
 view_amounts(const struct view *view, uint32_t node, struct amounts *free)
 {
 	const struct node *row = state_node(view->placer->state, node);
 
-	if (view->changed_count > 0 && view->change[node] != 0) {
-		*free = view->changed[view->change[node] - 1].free;
+	if (change_of(view, node) != NULL) {
+		*free = change_of(view, node)->free;
 		return;
 	}
 	free->of[CORES] = node_cores(row);
@@ -93,13 +102,13 @@ view_vacancy(const struct view *view, uint32_t node)
 	int64_t cores = node_cores(row);
 	struct vacancy vacancy;
 
-	if (view->changed_count > 0 && view->change[node] != 0)
-		return view->changed[view->change[node] - 1];
+	if (change_of(view, node) != NULL)
+		return *change_of(view, node);
 	vacancy =
 		(struct vacancy){ .locks = node_locks(view, row), .gpus = low_bits(row->has.gpus) };
 	view_amounts(view, node, &vacancy.free);
 	for (int64_t core = 0; cores <= CORESET_MAX && core < cores; core += 64)
-		vacancy.cores.words[core / 64] = low_bits(cores - core);
+		vacancy.cores.words[vacancy.core_words++] = low_bits(cores - core);
 	if (!view->idle) {
 		vacancy.gpus &= ~row->used.gpus;
 		coreset_remove(&vacancy.cores, &row->used.chosen);
@@ -118,39 +127,45 @@ summary_change(struct summary *summary, const struct amounts *free, int sign)
 	summary->loose |= sign < 0;
 }
 
-/* Adds a node to the view's sums, or takes it out. Without cores, the rest of it is of no use. */
+/* Adds a node to its sets' sums, or takes it out. Without cores, the rest of it is of no use. */
 static void
-view_count(struct view *view, uint32_t node, const struct vacancy *vacancy, int sign)
+summaries_change(struct view *view, uint32_t node, const struct vacancy *vacancy, int sign)
 {
-	view->free_cores += sign * (int64_t)view->usable[node];
-	if (view->summary_count == 0 || view->usable[node] == 0)
-		return;
-	for (const struct membership *in = view->placer->site.memberships[node]; in != NULL;
-		in = in->next)
-		if (in->set->number < view->summary_count)
+	for (const struct membership *in = view->placer->site.memberships[node];
+		in != NULL && view->usable[node] > 0; in = in->next)
+		if (in->set->number < view->summary_count && view->summaries[in->set->number].known)
 			summary_change(&view->summaries[in->set->number], &vacancy->free, sign);
 }
 
-/* A change to a node's vacancy goes between these two. */
-static struct vacancy *
-change_begin(struct view *view, uint32_t node)
+static void
+change_add(struct view *view, uint32_t node)
 {
 	if (view->changed_count == 0)
 		memset(view->change, 0, view->node_count * sizeof *view->change);
-	if (view->change[node] == 0) {
-		RESERVE(view->changed, view->changed_capacity, view->changed_count + 1);
-		view->changed[view->changed_count] = view_vacancy(view, node);
-		view->change[node] = ++view->changed_count;
-	}
-	view_count(view, node, &view->changed[view->change[node] - 1], -1);
-	return &view->changed[view->change[node] - 1];
+	RESERVE(view->changed, view->changed_capacity, view->changed_count + 1);
+	view->changed[view->changed_count] = view_vacancy(view, node);
+	view->change[node] = ++view->changed_count;
 }
 
-static void
+/* A change to a node's vacancy goes between these two. */
+static inline struct vacancy *
+change_begin(struct view *view, uint32_t node)
+{
+	if (change_of(view, node) == NULL)
+		change_add(view, node);
+	if (view->summary_count > 0)
+		summaries_change(view, node, change_of(view, node), -1);
+	return change_of(view, node);
+}
+
+static inline void
 change_end(struct view *view, uint32_t node, const struct vacancy *vacancy)
 {
+	view->free_cores -= view->usable[node];
 	view->usable[node] = vacancy->locks > 0 ? 0 : MAX(vacancy->free.of[CORES], 0);
-	view_count(view, node, vacancy, 1);
+	view->free_cores += view->usable[node];
+	if (view->summary_count > 0)
+		summaries_change(view, node, vacancy, 1);
 }
 
 static void
@@ -191,7 +206,7 @@ view_copy(struct view *view, const struct view *from)
 	memcpy(view->change, from->change, view->node_count * sizeof *view->change);
 }
 
-static void
+static inline void
 view_change(struct view *view, const struct share *share, int sign)
 {
 	struct vacancy *vacancy = change_begin(view, share->node);
@@ -199,7 +214,10 @@ view_change(struct view *view, const struct share *share, int sign)
 	amounts_change(view, &vacancy->free, share, sign);
 	vacancy->locks -= sign * share->exclusive;
 	vacancy->gpus = sign > 0 ? vacancy->gpus | share->gpus : vacancy->gpus & ~share->gpus;
-	(sign > 0 ? coreset_join : coreset_remove)(&vacancy->cores, &share->chosen);
+	for (uint32_t i = 0; i < vacancy->core_words; i++)
+		vacancy->cores.words[i] = sign > 0
+			? vacancy->cores.words[i] | share->chosen.words[i]
+			: vacancy->cores.words[i] & ~share->chosen.words[i];
 	change_end(view, share->node, vacancy);
 }
 
@@ -238,32 +256,33 @@ view_free_cores(const struct view *view)
 	return view->free_cores;
 }
 
-static void
+/* The sums are a cache, so they are made even in a view that may not be changed. */
+static const struct summary *
 summary_make(const struct view *view, const struct pset *set)
 {
-	struct summary summary = { 0 };
+	struct view *cache = (struct view *)view;
+	struct summary summary = { .known = true };
 	struct amounts free;
 
+	/* Room for all at once, since callers hold on to several. */
+	RESERVE(cache->summaries, cache->summary_capacity, view->placer->site.set_count);
+	while (cache->summary_count <= set->number)
+		cache->summaries[cache->summary_count++].known = false;
 	for (uint32_t i = 0; i < set->count; i++)
 		if (view->usable[set->nodes[i]] > 0) {
 			view_amounts(view, set->nodes[i], &free);
 			summary_change(&summary, &free, 1);
 		}
-	view->summaries[set->number] = summary;
+	cache->summaries[set->number] = summary;
+	return &view->summaries[set->number];
 }
 
 const struct summary *
 view_summary(const struct view *view, const struct pset *set)
 {
-	if (set->number >= view->summary_count) {
-		const struct site_memory *site = &view->placer->site;
-		struct view *cache = (struct view *)view;
-
-		RESERVE(cache->summaries, cache->summary_capacity, site->set_count);
-		while (cache->summary_count < site->set_count)
-			summary_make(view, site->sets[cache->summary_count++]);
-	}
-	return &view->summaries[set->number];
+	return set->number < view->summary_count && view->summaries[set->number].known
+		? &view->summaries[set->number]
+		: summary_make(view, set);
 }
 
 bool

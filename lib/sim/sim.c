@@ -34,23 +34,16 @@ expect_end(struct replay *r, struct sim_job *job)
 	heap_push(r->ends, &r->end_count, (struct ranked){ job->ends, 0, job - r->world.jobs });
 }
 
-static int
-begin_run(struct replay *r, uint64_t id, struct error *e)
+static void
+begin_run(struct replay *r, const struct run *run)
 {
-	struct world *world = &r->world;
-	const struct run *run = run_find(&world->state, id);
 	struct sim_job *job = job_of(r, run);
 
-	job->run = id;
-	job->started = job->working = world->now;
+	job->run = run->id;
+	job->started = job->working = r->world.now;
 	job->nodes_now = run->node_count;
 	job->left = 1;
 	expect_end(r, job);
-	return world_apply(world,
-		(struct record){ .type = RECORD_CLAIM,
-			.run = id,
-			.node = node_name(&world->state, run->head) },
-		NULL, e);
 }
 
 /* Names may move when the state grows, so they are copied. */
@@ -104,14 +97,15 @@ end_run(struct replay *r, const struct sim_job *job, struct error *e)
 
 /* A job never answers an offer: it keeps its nodes until the deadline. */
 static int
-follow(struct replay *r, const struct record *record, struct error *e)
+follow(struct replay *r, struct record *record, struct error *e)
 {
 	uint64_t id;
 
+	record->claimed = record->type == RECORD_START;
 	if (world_apply(&r->world, *record, &id, e) == -1)
 		return -1;
 	if (record->type == RECORD_START)
-		return begin_run(r, id, e);
+		begin_run(r, run_find(&r->world.state, id));
 	if (record->type == RECORD_OFFER || record->type == RECORD_EXPIRE)
 		return resize_run(r,
 			change_find(
