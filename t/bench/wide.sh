@@ -64,9 +64,10 @@ make_spool() {
 # Without a scheduler, each submit says that there is none.
 quietly() { "$@" 2>said || { tail -n 3 said >&2 && return 1; }; }
 
-# In a row's words, @job stands for what choose last noted for the size, and @size for its name.
+# In a row's words, @job and @offer stand for what was last noted for the size, and @size for its name.
 words_add() {
 	local own=("${@//@job/${jobs[$size]-}}")
+	own=("${own[@]//@offer/${offers[$size]-}}")
 	words+=("," "CREEL_SPOOL=$CREEL_SPOOL" "${own[@]//@size/$size}")
 }
 
@@ -95,6 +96,7 @@ row() {
 }
 
 note_job() { jobs[$size]=$("$@"); }
+note_offer() { offers[$size]=$(creel-offer --job "${jobs[$size]}" wait --timeout 1m | cut -f1); }
 choose() { each_size note_job "$@"; }
 on_job() { "${@//@job/${jobs[$size]}}" >/dev/null; }
 
@@ -152,6 +154,7 @@ short_answers() {
 	row "creel-cancel --all" creel-cancel --all --queue real
 	row "qstat -Q" qstat -Q
 	row "qstat -B" qstat -B
+	row "creel-acct --since" creel-acct --by all --since 36h
 	local user=()
 	row "creel-nodes --drain" creel-nodes --drain n7
 	each_size creel-nodes --resume n7
@@ -161,10 +164,12 @@ short_answers() {
 listings() {
 	local runs=$(((runs + 7) / 8)) command
 	for command in creel-stat qstat "qselect -s H" creel-nodes "pbsnodes -a" creel-psets creel-acct \
-		"creel-acct --by week" "creel-sched --dry-run"; do
+		"creel-acct --by week" "creel-acct --by day" "creel-sched --dry-run"; do
 		# shellcheck disable=SC2086 # several words
 		row "$command *" $command
 	done
+	row "creel-stat --name PATTERN *" creel-stat -o id,state --name 'case3-17?'
+	row "qselect -l *" qselect -l ncpus.gt.200
 }
 
 start_sleeper() {
@@ -194,13 +199,17 @@ running_job() {
 	each_size on_job "${shrink[@]}"
 	row "creel-resize --shrink" "${grow[@]}" 'then' "${shrink[@]}"
 	each_size end_sleeper
+}
+
+# A job that has answered gets no offer for a while, so each answer takes a new one.
+offered_job() {
+	local runs=1
 	each_size creel-nodes --drain here2
 	choose start_sleeper -N 1-2 --offers ask
 	each_size creel-nodes --resume here2
-	row "creel-offer wait" creel-offer --job @job wait --timeout 1m
-	# shellcheck disable=SC2016 # that shell expands it
-	runs=1 row "creel-offer accept, once" CREEL_JOB_ID=@job sh -c \
-		'creel-offer accept $(creel-offer wait --timeout 1m | cut -f1)'
+	each_size note_offer
+	runs=4 row "creel-offer wait" creel-offer --job @job wait --timeout 1m
+	row "creel-offer accept" creel-offer --job @job accept @offer
 	each_size end_sleeper
 }
 
@@ -256,7 +265,7 @@ daemons_start() {
 
 measure() {
 	local runs=24 allowed=0 daemons=()
-	local -A jobs=()
+	local -A jobs=() offers=()
 	[ "$kind" != moosefs ] || runs=12
 	choose submit -N 10 --exclusive -t 1d -- true
 	each_size creel-sched
@@ -271,6 +280,7 @@ measure() {
 		short_answers
 		listings
 		running_job
+		for _ in 1 2 3 4 5; do offered_job; done
 		kill "${daemons[@]}"
 		wait "${daemons[@]}" || true
 	fi
@@ -328,22 +338,41 @@ report() {
 		Median ms at each size (with CLOCK=cpu, mean CPU time); then large over empty, by that and by mean ms.
 		Medium is 100 nodes, 10,000 waiting and 10,000 finished; large is 1,000, 100,000 and a million.
 		Calls are those that name the spool or a file in it. With *, the output or input grows with the size.
+		Among the others, ! marks a ratio over 1.5.
 	EOF
 	awk -F '\t' -v shown="$([ "${CLOCK-}" = cpu ] && echo 7 || echo 5)" '
-		function ratio(of, key) {
-			if (!of[key, "empty"] || !of[key, "large"])
+		function median(key,   i, j, below) {
+			for (i = 0; i < samples[key]; i++) {
+				below = 0
+				for (j = 0; j < samples[key]; j++)
+					below += main[key, j] < main[key, i] || (main[key, j] == main[key, i] && j < i)
+				if (below == int(samples[key] / 2))
+					return main[key, i]
+			}
+		}
+		function ratio(large, empty, mark) {
+			if (!empty || !large)
 				return ""
-			return sprintf(row ~ /\*$/ ? "%.0fx" : "%.1fx", of[key, "large"] / of[key, "empty"])
+			if (row ~ /\*$/)
+				return sprintf("%.0fx ", large / empty)
+			return sprintf("%.2fx%s", large / empty, large / empty > 1.5 ? mark : " ")
 		}
 		function ms(value) { return value == "" ? "" : sprintf(value < 100 ? "%.2f" : "%.0f", value) }
-		function times(key) {
-			return sprintf(TIMES, ms(main[key, "empty"]), ms(main[key, "medium"]),
-				ms(main[key, "large"]), ratio(main, key), ratio(means, key))
+		function times(key,   empty, large) {
+			empty = median(key SUBSEP "empty")
+			large = median(key SUBSEP "large")
+			return sprintf(TIMES, ms(empty), ms(median(key SUBSEP "medium")), ms(large),
+				ratio(large, empty, "!"), ratio(means[key, "large"], means[key, "empty"], " "))
 		}
 		BEGIN { TIMES = "%6s %6s %6s %6s %6s"; LINE = "%-29s |%34s |%34s |%6s %6s\n" }
 		!($1 in rows) { kinds[count++] = $1 }
 		!(($1, $4) in seen) { seen[$1, $4]; labels[$1, rows[$1]++] = $4 }
-		{ key = $1 SUBSEP $4 SUBSEP $3 SUBSEP $2; first[key] = $5; means[key] = $6; main[key] = $shown }
+		{
+			key = $1 SUBSEP $4 SUBSEP $3 SUBSEP $2
+			first[key] = $5
+			means[key] += $6
+			main[key, samples[key]++] = $shown
+		}
 		END {
 			heads = sprintf(TIMES, "empty", "medium", "large", "ratio", "means")
 			for (k = 0; k < count; k++) {
