@@ -94,10 +94,16 @@ struct newsroom {
 	size_t count;
 };
 
+bool
+job_may_want_mail(const struct state *state, const struct job *job)
+{
+	return strstr(state_text(state, job->notes), "mail=") != NULL;
+}
+
 static void
 expect(struct newsroom *all, size_t record, const struct job *job, uint64_t run, bool end)
 {
-	if (strstr(state_text(all->state, job->notes), "mail=") != NULL)
+	if (job_may_want_mail(all->state, job))
 		*PUSH(all->news, all->count) = (struct news){ record, job->id, run, end };
 }
 

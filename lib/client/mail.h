@@ -4,6 +4,7 @@
 
 #include "spool/spool.h"
 
+bool job_may_want_mail(const struct state *state, const struct job *job);
 /*
  * spool_append, for records that may start or end jobs. Where a job asked for mail about that,
  * runs sendmail, and does not wait for it.

@@ -2,7 +2,6 @@
 #include "model/index.h"
 
 /* Counted from the last ends: for runs so young that they may be next, and for any at all. */
-#define YOUTH (50 * MILLISECOND)
 #define HOLD_FOR_YOUNG (10 * MILLISECOND)
 #define HOLD_FOR_ANY (5 * MILLISECOND)
 
@@ -12,7 +11,8 @@ young_runs(const struct tenancies *tenancies, usec_t now)
 	size_t young = 0;
 
 	for (size_t i = 0; i < tenancies->count; i++)
-		young += !tenancies->all[i].book.done && now - tenancies->all[i].arrived < YOUTH;
+		young +=
+			!tenancies->all[i].book.done && now - tenancies->all[i].arrived < SHORT_RUN;
 	return young;
 }
 

@@ -7,6 +7,9 @@
 
 #include "node/report.h"
 
+/* A run that ends within this time costs more to record than to run. */
+#define SHORT_RUN (50 * MILLISECOND)
+
 /* Drops the report's records if they can wait, and returns until when; else FOREVER. */
 usec_t hold_ends(
 	struct report *report, const struct tenancies *tenancies, const struct state *state);

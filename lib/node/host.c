@@ -7,9 +7,13 @@
 
 #include "node/cgroup.h"
 #include "node/host.h"
+#include "spool/lease.h"
 
 #define BOOT_ID "/proc/sys/kernel/random/boot_id"
 #define INCARNATION "incarnation"
+#define LOGBOOKS "runs.%s"
+
+enum { INCARNATION_MAX = 512 };
 
 static int
 take_incarnation(struct host *host, struct error *e)
@@ -22,14 +26,17 @@ take_incarnation(struct host *host, struct error *e)
 
 		buf_resize(&boot, strcspn(buf_text(&boot), "\n"));
 		buf_putc(&boot, '/');
-		if (file_read(host->dir, INCARNATION, 512, &known, e) == -1 && errno != ENOENT)
+		if (file_read(host->dir, INCARNATION, INCARNATION_MAX, &known, e) == -1 &&
+			errno != ENOENT)
 			rc = -1;
 		token = text_after(buf_text(&known), boot.data);
 		buf_puts(&boot, token != NULL && token_valid(token) ? token : token_new().text);
 	}
 	if (rc == 0)
 		rc = file_replace(host->dir, INCARNATION, &boot, 0600, false, e);
-	if (rc == 0 && (host->current = openat(host->dir, INCARNATION, O_PATH | O_CLOEXEC)) == -1)
+	if (rc == 0 &&
+		((host->current = openat(host->dir, INCARNATION, O_RDONLY | O_CLOEXEC)) == -1 ||
+			lock_take(host->current, F_RDLCK) == -1))
 		rc = error_sys(e, "%s", INCARNATION);
 	host->incarnation = buf_keep(&boot, &host->pool);
 	buf_free(&known);
@@ -54,7 +61,7 @@ host_open(struct host *host, const struct spool *spool, struct error *e)
 {
 	struct buf path = { 0 };
 	int parent = spool_host_dir(spool, &path, e);
-	const char *name = pool_printf(&host->pool, "runs.%s", host->node);
+	const char *name = pool_printf(&host->pool, LOGBOOKS, host->node);
 	const char *whole = pool_printf(&host->pool, "%s/%s", buf_text(&path), name);
 
 	buf_free(&path);
@@ -92,6 +99,25 @@ host_current(const struct host *host)
 	struct stat file;
 
 	return fstat(host->current, &file) == 0 && file.st_nlink > 0;
+}
+
+bool
+host_serves(const struct spool *spool, uint32_t node)
+{
+	const struct state *state = &spool->state;
+	char *path = xasprintf(LOGBOOKS "/" INCARNATION, node_name(state, node));
+	struct buf known = { 0 };
+	struct error unseen;
+	int dir = spool->shared ? -1 : spool_host_dir(spool, NULL, &unseen);
+	pid_t daemon = dir == -1 ? 0 : lease_holder(dir, path);
+	bool serves = daemon != 0 && file_read(dir, path, INCARNATION_MAX, &known, &unseen) == 0 &&
+		same(buf_text(&known), state_text(state, state_node(state, node)->boot)) &&
+		!process_stopped(daemon);
+
+	close_quietly(dir);
+	buf_free(&known);
+	free(path);
+	return serves;
 }
 
 bool

@@ -22,7 +22,7 @@ struct host {
 	const struct conf *conf;
 	bool shared; /* the spool is, so jobs get nothing of the daemon's */
 	int dir;     /* the node's logbooks */
-	int current; /* a file in it, which the next daemon replaces */
+	int current; /* a file in it, locked, which the next daemon replaces */
 	/*
 	 * "BOOT-ID/TOKEN". It lasts as long as the boot and the logbooks do, so under one
 	 * incarnation a run with no logbook has certainly not been started.
@@ -38,6 +38,11 @@ int host_open(struct host *host, const struct spool *spool, struct error *e);
 void host_close(struct host *host);
 /* Whether no other daemon has since opened this node's logbooks. */
 bool host_current(const struct host *host);
+/*
+ * For another process: whether the daemon that said the node's hello is running on this host.
+ * On a shared spool that is root's, and cannot be seen.
+ */
+bool host_serves(const struct spool *spool, uint32_t node);
 /* Whether this incarnation, which may be NULL, is an earlier one. */
 bool host_outlived(const struct host *host, const char *incarnation);
 /* Whether another node that is up runs on this host too, so that its cores are not real. */

@@ -148,7 +148,7 @@ decide(struct scheduler *s, struct error *e)
 		sightings_fit(&s->sightings, state);
 		plan(&s->plan, state, &(struct observations){ s->sightings.silence }, clock_now());
 		if (s->watching)
-			starts_claim_early(state, s->plan.records, s->plan.count, clock_now());
+			starts_claim_early(&s->spool, s->plan.records, s->plan.count);
 		if ((accepted = commit(s, s->plan.records, s->plan.count, e)) == -1)
 			return -1;
 		s->clean_due = MIN(s->clean_due, clock_steady() + CLEAN_PATIENCE);

@@ -20,9 +20,8 @@ struct sign {
 	char holder[128];
 };
 
-/* Locks of this kind name their holder, and a forked child does not inherit them. */
-static int
-lock(int fd, short type)
+int
+lock_take(int fd, short type)
 {
 	return fcntl(fd, F_SETLK, &(struct flock){ .l_type = type });
 }
@@ -71,7 +70,7 @@ lock_on_host(struct lease *lease, int dir, const char *name, struct error *e)
 		if ((lease->host_lock = openat(dir, name, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) ==
 			-1)
 			return error_sys(e, "open the lock %s", name);
-		if (lock(lease->host_lock, F_WRLCK) == 0)
+		if (lock_take(lease->host_lock, F_WRLCK) == 0)
 			return 1;
 		if (errno != EAGAIN && errno != EACCES)
 			return error_sys(e, "lock %s", name);
@@ -251,7 +250,7 @@ lease_take_spool(struct lease *lease, const struct spool *spool, usec_t beat, st
 	if (!spool->shared) {
 		lease->presence =
 			openat(spool->dir, PRESENCE, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
-		lock(lease->presence, F_RDLCK);
+		lock_take(lease->presence, F_RDLCK);
 	}
 	return rc;
 }

@@ -40,7 +40,9 @@ int lease_renew(struct lease *lease, struct error *e);
 /* Safe after lease_take_host, whatever that returned. Call it before spool_close. */
 void lease_release(struct lease *lease);
 
-/* The process on this host that has the lease, or 0. It does not touch the spool. */
+/* Takes a lock that names its holder, and that a forked child does not inherit. */
+int lock_take(int fd, short type);
+/* The process on this host that has the lease, or such a lock, or 0. */
 pid_t lease_holder(int host_dir, const char *name);
 /* Whether process is held up by SIGSTOP or its kin. */
 bool process_stopped(pid_t process);
