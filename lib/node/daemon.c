@@ -227,7 +227,7 @@ play_round(struct daemon *daemon, usec_t *due, struct error *e)
 
 	report_compose(
 		&daemon->report, &daemon->tenancies, &daemon->health, &daemon->host, state, node);
-	hold_due = hold_ends(&daemon->report, &daemon->tenancies, state);
+	hold_due = hold_ends(&daemon->report, &daemon->tenancies, node);
 	gather_follow(&daemon->gathering, state, node);
 	if (!host_current(&daemon->host))
 		return leave(daemon, "another daemon has taken over", "");

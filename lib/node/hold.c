@@ -1,7 +1,6 @@
 #include "node/hold.h"
-#include "model/index.h"
 
-/* Counted from the last ends: for runs so young that they may be next, and for any at all. */
+/* Counted from the last ends: for runs so young that they may be next, and for any to come. */
 #define HOLD_FOR_YOUNG (10 * MILLISECOND)
 #define HOLD_FOR_ANY (5 * MILLISECOND)
 
@@ -16,19 +15,8 @@ young_runs(const struct tenancies *tenancies, usec_t now)
 	return young;
 }
 
-/* An array that is under way may have tasks that wait. */
-static bool
-room_is_wanted(const struct state *state)
-{
-	for (uint32_t i = 0; i < state_cohort_count(state); i++)
-		if (cohort_size(state_cohort(state, i),
-			    KINDS_OF(1U << JOB_QUEUED) | KINDS_SPECIAL(1U << JOB_RUNNING)) > 0)
-			return true;
-	return false;
-}
-
 usec_t
-hold_ends(struct report *report, const struct tenancies *tenancies, const struct state *state)
+hold_ends(struct report *report, const struct tenancies *tenancies, const struct node *node)
 {
 	usec_t now = clock_steady(), until = report->ends_sent;
 	size_t ends = 0;
@@ -37,9 +25,9 @@ hold_ends(struct report *report, const struct tenancies *tenancies, const struct
 		ends += report->records[i].type == RECORD_END;
 	if (ends == 0)
 		return FOREVER;
-	if (young_runs(tenancies, now) > ends)
+	if (young_runs(tenancies, now) >= ends)
 		until += HOLD_FOR_YOUNG;
-	else if (now < until + HOLD_FOR_ANY && !room_is_wanted(state))
+	else if (node->used.cores < node->has.cores)
 		until += HOLD_FOR_ANY;
 	if (now >= until || ends < report->count) {
 		report->ends_sent = now;

@@ -11,7 +11,6 @@
 #define SHORT_RUN (50 * MILLISECOND)
 
 /* Drops the report's records if they can wait, and returns until when; else FOREVER. */
-usec_t hold_ends(
-	struct report *report, const struct tenancies *tenancies, const struct state *state);
+usec_t hold_ends(struct report *report, const struct tenancies *tenancies, const struct node *node);
 
 #endif
