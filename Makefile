@@ -20,9 +20,12 @@ PACKAGE_CFLAGS := $(call pkg_config,--cflags $(PACKAGES))
 # Loading these costs a command a third of a millisecond, so their archives are linked
 # where there are any. A distribution's package sets ARCHIVES to nothing.
 ARCHIVES ?= confuse yaml xxhash jansson expat bsd md
-PACKAGE_ARCHIVES := $(wildcard $(foreach l,$(ARCHIVES),\
-	$(shell $(CC) -print-file-name=lib$(l).a 2>/dev/null || :)))
+archives = $(foreach l,$(1),$(shell $(CC) -print-file-name=lib$(l).a 2>/dev/null || :))
+PACKAGE_ARCHIVES := $(wildcard $(call archives,$(ARCHIVES)))
+MISSING_ARCHIVES := $(filter-out /%,$(call archives,$(ARCHIVES) c m))
 PACKAGE_LIBS := $(PACKAGE_ARCHIVES) $(call pkg_config,--libs $(PACKAGES))
+# Scripts run these by the thousand, and each saves as much again by not loading the C library.
+STATIC ?= $(if $(ARCHIVES),$(if $(MISSING_ARCHIVES),,creel-submit creel-cancel qdel))
 PMIX_CFLAGS := $(patsubst -I%,-isystem %,$(call pkg_config,--cflags pmix))
 PMIX_LIBS := $(call pkg_config,--libs pmix)
 
@@ -30,17 +33,18 @@ SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Wall -Wextra -Il
 	$(PACKAGE_CFLAGS) -DVERSION='"$(VERSION)"' -DSYSCONFDIR='"$(SYSCONFDIR)"' $(CPPFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WERROR) -ffunction-sections -fdata-sections $(CFLAGS)
 # With an archive and --as-needed, each program loads only the libraries that it calls.
-LINK = $(CC) $(CFLAGS) -Wl,--as-needed,--gc-sections $(BINDING) $(LDFLAGS) -o $@ $^ \
-	$(PACKAGE_LIBS) $(LDLIBS) -lm
+LINK = $(CC) $(CFLAGS) -Wl,--as-needed,--gc-sections $(BINDING) $(LDFLAGS) -o $@ \
+	$(filter %.o,$^) $(filter %.a,$^) $(PACKAGE_LIBS) $(LDLIBS) -lm
 # A shepherd's child must not bind symbols anew for each job, nor a setuid program at all late.
 $(BUILD)/bin/creel-noded $(BUILD)/bin/creel-append: BINDING = -Wl,-z,now
 
 # Whatever has "pmix" in its name is built only where libpmix is.
 optional = $(if $(PMIX_LIBS),$(1),$(foreach f,$(1),$(if $(findstring pmix,$(f)),,$(f))))
-LIBRARY = $(patsubst %.c,$(BUILD)/obj/%.o,$(call optional,$(wildcard lib/*/*.c)))
+LIBRARY = $(patsubst %.c,$(BUILD)/obj/%.o,$(call optional,\
+	$(filter-out lib/static/%,$(wildcard lib/*/*.c))))
 PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(call optional,$(wildcard bin/*.c)))
 TEST_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard t/unit/*.c t/bench/*.c t/tools/*.c)) \
-	$(patsubst %.c,$(BUILD)/%.so,$(wildcard t/preload/*.c))
+	$(patsubst %.c,$(BUILD)/%.so,$(wildcard t/preload/*.c)) $(STATIC:%=$(BUILD)/t/preload/%)
 MANUAL = $(wildcard man/*.[1-8])
 
 all: $(PROGRAMS)
@@ -58,6 +62,15 @@ $(BUILD)/libcreel.a: $(LIBRARY)
 $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libcreel.a
 	@mkdir -p $(@D)
 	$(LINK) $(if $(findstring pmix,$(@F)),$(PMIX_LIBS) -pthread)
+
+$(STATIC:%=$(BUILD)/bin/%): $(BUILD)/obj/lib/static/accounts.o
+$(STATIC:%=$(BUILD)/bin/%): BINDING = -static -Wl,--fatal-warnings
+$(STATIC:%=$(BUILD)/bin/%): PACKAGE_LIBS = $(PACKAGE_ARCHIVES)
+
+# Nothing can be preloaded into a static command, so such tests run a dynamic twin.
+$(BUILD)/t/preload/%: $(BUILD)/obj/bin/%.o $(BUILD)/libcreel.a
+	@mkdir -p $(@D)
+	$(LINK)
 
 # These are loaded into any program, so they take none of the sanitizers in CFLAGS.
 $(BUILD)/t/preload/%.so: t/preload/%.c
@@ -168,7 +181,7 @@ fuzz:
 	@BUILD="$(abspath $(BUILD))" bash t/fuzz/run.sh $(TARGETS)
 
 test-sanitized:
-	@$(MAKE) BUILD=$(BUILD)/sanitized test \
+	@$(MAKE) BUILD=$(BUILD)/sanitized STATIC= test \
 		TESTS='$(or $(TESTS),$(filter-out %-model.bats,$(wildcard t/*.bats)))' \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
@@ -205,7 +218,7 @@ format:
 	clang-format -i $(FILES)
 
 # A folder of lib includes only from itself and those before it.
-LAYERS = base model sched spool describe client alps node site sim launch pbs
+LAYERS = base static model sched spool describe client alps node site sim launch pbs
 
 lint: lint-c
 	@allowed=; for layer in $(LAYERS); do \

@@ -9,6 +9,7 @@ FAULT_STEPS=${FAULT_STEPS:-1} FAULT_SEED=${FAULT_SEED:-1}
 # Faults touch only what is under $WORLD.
 enter() {
 	WORLD=$1/world
+	PATH=$BUILD/t/preload:$PATH
 	export CREEL_SPOOL=$WORLD/spool CREEL_CONF=$1/creel.conf LD_PRELOAD=$BUILD/t/preload/faults.so
 	printf '%s = "%s"\n' state_dir "$WORLD/state" tmp_dir "$WORLD" >"$CREEL_CONF"
 	echo 'no_cgroups = true' >>"$CREEL_CONF"

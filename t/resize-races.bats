@@ -5,7 +5,7 @@ load races
 # paused BEFORE|AFTER RECORD COMMAND...: returns once the command is held at that record.
 paused() {
 	env "PAUSE_$1=$2" "PAUSE_GATE=$2.gate" "LD_PRELOAD=$BUILD/t/preload/pause_link.so" \
-		"${@:3}" >"$2.out" 2>"$2.err" 3>&- &
+		"PATH=$BUILD/t/preload:$PATH" "${@:3}" >"$2.out" 2>"$2.err" 3>&- &
 	echo $! >"$2.pid"
 	eventually test -d "$2.gate"
 }

@@ -70,13 +70,19 @@ program_hear(struct child *child, struct buf *said)
 }
 
 int
+program_ask(char *const command[], struct buf *said, struct error *e)
+{
+	struct child child;
+
+	return spawn(&child, command, -1, -1, environ, e) == -1 ? -1 : program_hear(&child, said);
+}
+
+int
 program_run(char *const command[], struct error *e)
 {
 	struct buf said = { 0 };
 	struct pool pool = { 0 };
-	struct child child;
-	int status =
-		spawn(&child, command, -1, -1, environ, e) == -1 ? -1 : program_hear(&child, &said);
+	int status = program_ask(command, &said, e);
 
 	if (status > 0)
 		error_write(e, "", "%s",

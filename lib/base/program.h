@@ -17,7 +17,9 @@ int program_start(struct child *child, const char *name, int dir, int input,
 	char *const environment[], struct error *e);
 /* Adds all that it prints on either stream to said, and returns its wait status. */
 int program_hear(struct child *child, struct buf *said);
-/* Runs any program to its end. If it fails, what it printed is the message. */
+/* Runs any program to its end, and hears it. */
+int program_ask(char *const command[], struct buf *said, struct error *e);
+/* The same, but if it fails, what it printed is the message. */
 int program_run(char *const command[], struct error *e);
 /*
  * Starts any program in a session of its own, in /, with no input, no signal blocked, and no
