@@ -20,6 +20,8 @@ scenes() {
 }
 
 @test "one user's many jobs do not shut out another's one" { scenes policy flood; }
+@test "a turn beside a flood goes to the first job that can use it" { scenes policy turn-passed-on; }
+@test "each of a user's jobs can get a turn in the same pass" { scenes policy turn-for-each; }
 @test "recent use counts against a user, and fades" { scenes policy fair-share; }
 @test "jobs that are known to end early go first" { scenes policy learning; }
 @test "each limit on what runs at once holds, and is named" { scenes policy limits; }

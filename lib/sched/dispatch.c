@@ -67,24 +67,19 @@ start_next(struct planner *p, struct candidate *candidate)
 	booking.outlasted = reservations_outlasted(p, candidate);
 	booking.placement = placement_keep(p, booking.placement);
 	occupy(p, &booking, 1);
-	order_served(p, &booking);
+	p->order.last_served = candidate->user;
+	standing_of(p, candidate->user)->cores += booking.placement.cores;
 	candidate_advance(p, candidate, booking.position);
 	RESERVE(p->bookings, p->booking_capacity, p->booking_count + 1);
 	p->bookings[p->booking_count++] = booking;
 }
 
+/* A rival that cannot start leaves the turn to the next. */
 static void
 serve(struct planner *p, struct candidate *candidate)
 {
-	while (candidate->served != p->pass) {
-		struct candidate *rival = NULL;
-
-		if (candidate->cores <= view_free_cores(p->free))
-			rival = order_rival(p, candidate);
-		if (rival != NULL)
-			start_next(p, rival);
-		start_next(p, candidate);
-	}
+	while (candidate->served != p->pass)
+		start_next(p, next_rival(p, candidate) ?: candidate);
 }
 
 /* Whether a candidate that cannot start now has nothing more to gain from this pass. */

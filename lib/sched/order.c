@@ -7,52 +7,8 @@
  */
 #define OVERDUE_PART 0.75
 #define OVERDUE_RUNS 4
-#define AGEING 16    /* what rank gains, beyond proportion, on the way to being overdue */
-#define PACKING 8    /* what it gains for filling the whole cluster exactly */
-#define FAIR_SHARE 4 /* what it loses if its owner had all of the recent use */
-
-/* A user floods the queue who asks for the whole cluster for this many times another's limit. */
-#define FLOOD 4
-/* Each turn that a wide job gives up costs it another long wait for room. */
-#define WIDE_FLOOD 32
-#define WIDE_FLOOD_AGE HOUR
-
-static struct account *
-account_of(struct planner *p, uint32_t user)
-{
-	while (p->account_count <= user)
-		PUSH(p->accounts, p->account_count)->pass = 0;
-	return &p->accounts[user];
-}
-
-/* The same, with the user's standing in this pass. */
-static struct account *
-standing_of(struct planner *p, uint32_t index)
-{
-	const struct user *user = state_user(p->state, index);
-	struct account *account = account_of(p, index);
-	double all;
-
-	if (account->pass == p->pass)
-		return account;
-	all = fading_value(p->state->root.history.used, p->rules.half_life, p->now);
-	account->pass = p->pass;
-	account->cores = user->cores;
-	account->has_best = false;
-	account->used = fading_value(user->usage.used, p->rules.half_life, p->now);
-	account->handicap = 1 + FAIR_SHARE * account->used / (all + 1);
-	return account;
-}
-
-void
-account_wait(struct planner *p, const struct candidate *candidate, int64_t tasks)
-{
-	struct account *account = account_of(p, candidate->user);
-
-	account->waiting_tasks += tasks;
-	account->waiting_work +=
-		(uint64_t)tasks * candidate->cores * (asked_time(candidate) / MILLISECOND);
-}
+#define AGEING 16 /* what rank gains, beyond proportion, on the way to being overdue */
+#define PACKING 8 /* what it gains for filling the whole cluster exactly */
 
 /* Size is left out where no time is given, so that a user's own such jobs keep their order. */
 static void
@@ -212,7 +168,8 @@ order_begin(struct planner *p)
 	uint64_t changed = p->rules.easy ? 0 : owners_learnt_from(p);
 	uint32_t runs = state_run_count(state);
 
-	order->count = order->bundle_count = order->rival_count = 0;
+	order->count = order->bundle_count = order->user_count = 0;
+	order->used = fading_value(state->root.history.used, p->rules.half_life, p->now);
 	order->shortest = FOREVER;
 	order->patience = overdue_age(p);
 	order->free_cores = view_free_cores(p->free);
@@ -229,13 +186,6 @@ order_begin(struct planner *p)
 				bundle_rank(p, bundle, i * BUNDLE_JOBS);
 	}
 	heap_make(order->bundles, order->bundle_count);
-}
-
-static struct candidate *
-candidate_at(const struct planner *p, struct ranked ranked)
-{
-	return &p->backlog.bundles[ranked.index / BUNDLE_JOBS]
-			.candidates[ranked.index % BUNDLE_JOBS];
 }
 
 /* Ranks the bundle's candidates; or with tests, those that pass. */
@@ -282,77 +232,9 @@ order_sift(struct planner *p, bundle_test *glance, candidate_test *test)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < order->count; i++)
-		if (test(p, candidate_at(p, order->candidates[i])))
+		if (test == NULL || test(p, candidate_at(p, order->candidates[i])))
 			order->candidates[kept++] = order->candidates[i];
 	heap_make(order->candidates, order->count = kept);
 	while (order->bundle_count > 0)
 		bundle_open(p, order->bundles[--order->bundle_count], glance, test);
-}
-
-void
-order_served(struct planner *p, const struct booking *booking)
-{
-	p->order.last_served = booking->candidate->user;
-	standing_of(p, p->order.last_served)->cores += booking->placement.cores;
-}
-
-static void
-find_rivals(struct planner *p, uint32_t flooder)
-{
-	struct order *order = &p->order;
-
-	while (order->bundle_count > 0)
-		bundle_open(p, order->bundles[--order->bundle_count], NULL, NULL);
-	/* The flooder is listed too, so that an empty list means "not looked for". */
-	*PUSH(order->rivals, order->rival_count) = flooder;
-	for (const struct ranked *each = order->candidates; each < order->candidates + order->count;
-		each++) {
-		uint32_t user = candidate_at(p, *each)->user;
-		struct account *account = standing_of(p, user);
-
-		if (!account->has_best && user != flooder)
-			*PUSH(order->rivals, order->rival_count) = user;
-		if (!account->has_best || ranks_before(*each, account->best))
-			account->best = *each;
-		account->has_best = true;
-	}
-}
-
-/* The longest job that another user may put before this one; 0 for none. */
-static double
-turn_length(const struct planner *p, const struct candidate *candidate, double waiting_work)
-{
-	bool wide = candidate->cores > MAX(p->rules.cores / 4, 1) &&
-		p->now - candidate->since >= WIDE_FLOOD_AGE;
-
-	return waiting_work / ((double)(wide ? WIDE_FLOOD : FLOOD) * p->rules.cores);
-}
-
-/* Age alone would let one user's many jobs shut out all who came later, so they take turns. */
-struct candidate *
-order_rival(struct planner *p, const struct candidate *candidate)
-{
-	struct account own, *chosen = NULL;
-	double longest;
-
-	if (p->rules.easy || candidate->user != p->order.last_served)
-		return NULL;
-	own = *standing_of(p, candidate->user);
-	longest = turn_length(p, candidate, (double)own.waiting_work * MILLISECOND);
-	if (own.waiting_tasks < FLOOD || longest < p->order.shortest)
-		return NULL;
-	if (p->order.rival_count == 0)
-		find_rivals(p, candidate->user);
-	for (size_t i = 0; i < p->order.rival_count; i++) {
-		struct account *other = standing_of(p, p->order.rivals[i]);
-		const struct candidate *rival =
-			other->has_best ? candidate_at(p, other->best) : NULL;
-
-		if (rival != NULL && rival->served != p->pass && rival->user != candidate->user &&
-			rival->priority >= candidate->priority && asked_time(rival) <= longest &&
-			other->used <= own.used && 2 * other->cores <= own.cores &&
-			(chosen == NULL || ranks_before(other->best, chosen->best)))
-			chosen = other;
-	}
-	return chosen != NULL ? candidate_at(p, chosen->best) : NULL;
 }

@@ -36,7 +36,7 @@ plan_free(struct plan *plan)
 		free(p->refusals);
 		free(p->order.candidates);
 		free(p->order.bundles);
-		free(p->order.rivals);
+		free(p->order.users);
 		free(p->asked);
 		free(p->bookings);
 		free(p->releases.shares);

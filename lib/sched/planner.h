@@ -1,8 +1,9 @@
 /*
- * What the parts of a pass share. A pass gathers the candidates (backlog.c), ranks them (order.c)
+ * What the parts of a pass share. A pass gathers the candidates (backlog.c), ranks them (order.c,
+ * fairness.c)
  * and serves them in turn (dispatch.c), if their limits allow (limits.c, quota.c) and there is
  * room (room.c). The first that must wait get reservations (reserve.c), from when running jobs
- * will end (releases.c). Last, elastic jobs give way or take what is left (elastic.c).
+ * will end (timetable.c, releases.c). Last, elastic jobs give way or take what is left (elastic.c).
  */
 #ifndef CREEL_SCHED_PLANNER_H
 #define CREEL_SCHED_PLANNER_H
@@ -82,9 +83,10 @@ struct order {
 	usec_t patience;      /* the wait that makes a job overdue */
 	usec_t shortest;      /* time that any candidate asks for */
 	uint64_t free_cores;  /* before anything was started */
+	double used;          /* core-milliseconds, by all users lately */
 	uint32_t last_served; /* a user */
-	uint32_t *rivals;     /* the users with candidates, once a turn is looked for */
-	size_t rival_count;
+	uint32_t *users;      /* with candidates, once a turn is looked for */
+	size_t user_count;
 };
 
 /* Amounts held at once, or the most that may be. */
@@ -124,8 +126,8 @@ struct account {
 	uint64_t pass;
 	double used, handicap; /* core-milliseconds, and what they do to the user's rank */
 	uint64_t cores;
-	struct ranked best; /* of the user's candidates, once a turn is looked for */
-	bool has_best;
+	struct ranked *rivals; /* a heap of the user's candidates, once a turn is looked for */
+	size_t rival_count;
 };
 
 /* What a pass has learnt of a shape. */
@@ -277,17 +279,27 @@ typedef bool candidate_test(struct planner *p, struct candidate *candidate);
 /* The same, with a bit for each candidate. */
 typedef uint64_t bundle_test(struct planner *p, struct bundle *bundle);
 
-/* Counts so many more of the candidate's tasks as waiting, or fewer. */
-void account_wait(struct planner *p, const struct candidate *candidate, int64_t tasks);
 void order_begin(struct planner *p);
 /* The first that is left, or NULL. order_pop takes it out. */
 struct candidate *order_first(struct planner *p);
 void order_pop(struct planner *p);
-/* Leaves only those that pass. Of those yet to be ranked, it tries only what the glance picks. */
+/* Ranks all that are left, and keeps those that pass the tests, of which either may be NULL. */
 void order_sift(struct planner *p, bundle_test *glance, candidate_test *test);
-void order_served(struct planner *p, const struct booking *booking);
-/* Another user's candidate that goes before this one for the sake of fairness, or NULL. */
-struct candidate *order_rival(struct planner *p, const struct candidate *candidate);
+
+static inline struct candidate *
+candidate_at(const struct planner *p, struct ranked ranked)
+{
+	return &p->backlog.bundles[ranked.index / BUNDLE_JOBS]
+			.candidates[ranked.index % BUNDLE_JOBS];
+}
+
+/* fairness.c */
+/* Counts so many more of the candidate's tasks as waiting, or fewer. */
+void account_wait(struct planner *p, const struct candidate *candidate, int64_t tasks);
+/* The account of a candidate's owner, with the standing in this pass. */
+struct account *standing_of(struct planner *p, uint32_t index);
+/* Another user's candidate that is to be tried before this one, or NULL. */
+struct candidate *next_rival(struct planner *p, const struct candidate *candidate);
 
 /* room.c */
 struct ask candidate_ask(struct planner *p, const struct candidate *candidate);

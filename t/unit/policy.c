@@ -187,6 +187,39 @@ flood(struct stage *s)
 	flood_of(s, (struct spec){ .request = FOUR, .limit = HOUR }, 100);
 }
 
+/* Cy's job is next in turn, and cannot start: its node is drained. */
+static void
+turn_passed_on(struct stage *s)
+{
+	stage_begin(s, 2, 1);
+	stage_apply(s, (struct record){ .type = RECORD_DRAIN, .node = "n1" });
+	for (int i = 0; i < 1000; i++)
+		submit(s, ANN, ONE, HOUR, HOUR);
+	play(s, MINUTE);
+	submit(s, CY, ONE ":host=n1", MINUTE, MINUTE);
+	play(s, 10 * HOUR);
+	submit(s, BOB, ONE, HOUR, HOUR);
+	play(s, HOUR);
+	CHECK(started(s, 1002) == 11 * HOUR);
+}
+
+/* Bob's twins get a turn each, whether they are one candidate or lie in two bundles. */
+static void
+turn_for_each(struct stage *s)
+{
+	for (uint32_t first = 10 * BUNDLE_JOBS - 2; first <= 10 * BUNDLE_JOBS; first++) {
+		stage_end(s);
+		stage_begin(s, 1, 8);
+		for (uint32_t id = 1; id < first; id++)
+			submit(s, ANN, ONE, HOUR, HOUR);
+		play(s, 10 * HOUR + MINUTE);
+		submit(s, BOB, ONE, HOUR, HOUR);
+		submit(s, BOB, ONE, HOUR, HOUR);
+		play(s, HOUR);
+		CHECK(started(s, first) == 11 * HOUR && started(s, first + 1) == 11 * HOUR);
+	}
+}
+
 /* A wait of days has been known, so jobs that have waited for an hour are far from overdue. */
 static void
 season(struct stage *s)
@@ -273,6 +306,7 @@ main(int argc, char *argv[])
 		{ "stream-without-limits", stream_without_limits },
 		{ "endless-neighbour", endless_neighbour }, { "stream-at-limit", stream_at_limit },
 		{ "priority", priority }, { "stuck-job", stuck_job }, { "flood", flood },
+		{ "turn-passed-on", turn_passed_on }, { "turn-for-each", turn_for_each },
 		{ "fair-share", fair_share }, { "learning", learning }, { "limits", limits } };
 
 	return play_scene(scenes, COUNT(scenes), argv[argc > 0]);
