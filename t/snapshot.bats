@@ -62,8 +62,9 @@ waiting() { creel-stat -H -o id --state queued,held; }
 	key=$(creel-log -H -o detail | grep -m1 -o 'once=[^ ]*')
 	run -1 creel-submit --key "${key#once=}" -- true
 	contains "$output" "whose command differs"
-	fields=user,queue,jobs,failed,mean_wait,max_wait
-	equal "$(creel-acct --by user,queue -o $fields)" "$(creel-acct --by user,queue -o $fields --since 30d)"
+	equal "$(creel-acct -H --by day,queue -o jobs,failed | awk '{ j += $1; f += $2 } END { print j, f }')" \
+		"$(creel-acct --swf | awk '!/^;/ { j++; f += $11 != 1 } END { print j + running, f }' \
+			running="$(creel-stat -H -o id --tasks --state running | wc -l)")"
 	qstat | awk 'NR > 2 { print $1, $5, $6 }' >rows
 	equal "$(qselect -s H)" "$(awk '$2 == "H" { print $1 }' rows)"
 	equal "$(qstat -Q gpu | awk 'NR > 2 { print $3, $6, $8 }')" \

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "spool/layer.h"
 
-/* Every command pays for each patch, so a gap of so many pages is cheaper to write. */
+/* Every command pays for each mapping, so a gap of so many pages is cheaper to write. */
 enum { MIDDLE_PATCHES = STORES + 2, MIDDLE_GAP = 128 };
 
 /* A middle only grows, so a new base is due once middles have cost this many bases. */
@@ -92,6 +92,18 @@ head_suffices(struct layers *layers, const struct state *state, uint64_t appends
 		cover(head, state, 1, 0, HEAD_PAGES) && head->pages <= HEAD_PAGES;
 }
 
+/* Where no store has anything between two patches, the middle's holes are as good as the base's. */
+static bool
+patch_adjoins_next(const struct patch *patch, const struct state *state)
+{
+	bool adjoins = patch[1].first == 0 &&
+		state->stores[patch->store].size <= (patch->first + patch->count) * STORE_PAGE;
+
+	for (uint32_t i = patch->store + 1; i < patch[1].store; i++)
+		adjoins &= state->stores[i].size == 0;
+	return adjoins;
+}
+
 static bool
 middle_suffices(struct layers *layers, struct state *state)
 {
@@ -99,8 +111,14 @@ middle_suffices(struct layers *layers, struct state *state)
 	uint64_t total = layers->at[LEVEL_BASE].pages;
 
 	layer_mark(middle, state);
+	for (struct store *store = state->stores; store < state->stores + STORES; store++)
+		if (store->size <= MIDDLE_GAP * STORE_PAGE)
+			store_edit(store, store->bytes, store->size);
 	for (uint32_t gap = MIDDLE_GAP; !cover(middle, state, STORE_GRAIN, gap, MIDDLE_PATCHES);)
 		gap += gap / 2;
+	layers->joined = 0;
+	for (uint32_t i = 0; i + 1 < middle->count; i++)
+		layers->joined |= patch_adjoins_next(&middle->patches[i], state) << i;
 	layers->spent += middle->pages;
 	return middle->pages < total / 2 && layers->spent < SPENT_MAX * total;
 }
@@ -156,18 +174,30 @@ map(char *at, size_t length, int fd, off_t offset)
 	return mapped != MAP_FAILED ? mapped : NULL;
 }
 
+/* Returns the length of the mapping that starts with patch *next of the middle, and moves past it.
+ */
+static size_t
+mapping_next(const struct layers *layers, uint32_t *next, off_t *offset)
+{
+	const struct patch *patches = layers->at[LEVEL_MIDDLE].patches, *last;
+
+	*offset = patch_offset(layers, &patches[*next]);
+	while (layers->joined >> *next & 1)
+		++*next;
+	last = &patches[(*next)++];
+	return patch_offset(layers, last) + last->count * STORE_PAGE - *offset;
+}
+
 bool
 layer_map(const struct layers *layers, enum level level, char **image, int fd)
 {
-	const struct layer *layer = &layers->at[level];
-
 	if (level == LEVEL_BASE)
 		return (*image = map(NULL, layers_offset(layers, STORES), fd, 0)) != NULL;
-	for (const struct patch *patch = layer->patches; patch < layer->patches + layer->count;
-		patch++) {
-		off_t offset = patch_offset(layers, patch);
+	for (uint32_t i = 0; i < layers->at[level].count;) {
+		off_t offset;
+		size_t length = mapping_next(layers, &i, &offset);
 
-		if (map(*image + offset, patch->count * STORE_PAGE, fd, offset) == NULL)
+		if (map(*image + offset, length, fd, offset) == NULL)
 			return false;
 	}
 	return true;
@@ -205,8 +235,14 @@ layer_write(const struct layers *layers, enum level level, const struct state *s
 		size_t left = state->stores[patch->store].size - patch->first * STORE_PAGE;
 
 		if (lseek(fd, patch_offset(layers, patch), SEEK_SET) == -1 ||
-			write_all(fd, bytes.iov_base, MIN(bytes.iov_len, left)) == -1 ||
-			!holes_fill(fd, patch_offset(layers, patch), bytes.iov_len))
+			write_all(fd, bytes.iov_base, MIN(bytes.iov_len, left)) == -1)
+			return false;
+	}
+	for (uint32_t i = 0; level == LEVEL_MIDDLE && i < layer->count;) {
+		off_t offset;
+		size_t length = mapping_next(layers, &i, &offset);
+
+		if (!holes_fill(fd, offset, length))
 			return false;
 	}
 	return ftruncate(fd, layers_offset(layers, STORES)) == 0 &&

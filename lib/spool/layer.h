@@ -4,7 +4,8 @@
  * part: the live jobs, the nodes and the tables' ends. The head has the latest few pages.
  *
  * The files of the base and the middle are laid out as memory is, with holes for what they lack
- * and for each store to grow into. So one call maps the whole base.
+ * and for each store to grow into. So one call maps the whole base, and one the middle's small
+ * stores.
  */
 #ifndef CREEL_SPOOL_LAYER_H
 #define CREEL_SPOOL_LAYER_H
@@ -31,9 +32,10 @@ struct layer {
 struct layers {
 	struct layer at[LEVELS];
 	uint32_t rooms[STORES]; /* each store's capacity in pages, for as long as this base lasts */
-	uint64_t spent;         /* pages written in middles since the base */
-	uint32_t busy;          /* pages in the first head over this middle */
-	uint64_t waste;         /* copies that commands have made of the later heads' other pages */
+	uint32_t joined; /* a bit for each patch of the middle that is mapped with the next */
+	uint64_t spent;  /* pages written in middles since the base */
+	uint32_t busy;   /* pages in the first head over this middle */
+	uint64_t waste;  /* copies that commands have made of the later heads' other pages */
 };
 
 /*
