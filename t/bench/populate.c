@@ -1,8 +1,8 @@
 /*
- * usage: populate FINISHED WAITING [FIRST-UID USERS]
+ * usage: populate [FINISHED WAITING [FIRST-UID USERS]]
  * Gives a spool with the site of wide.sh 20 days of history, full nodes and a queue. It plays
  * the users, the scheduler and the daemons of nodes n1, n2, ..., in large appends to be quick.
- * Its jobs have no bodies.
+ * Its jobs have no bodies. With no operands, it only brings the snapshot up to date.
  */
 #include <err.h>
 #include <stdio.h>
@@ -206,35 +206,43 @@ nodes_greet(struct world *w, uint32_t count)
 	commit(w, w->spool.owner);
 }
 
+static void
+world_make(struct world *w, int64_t finished, int64_t waiting)
+{
+	srandom(1);
+	while (node_find(&w->spool.state, pool_printf(&w->pool, "n%u", w->nodes + 1)) != NULL)
+		w->nodes++;
+	add(w, (struct record){ .type = RECORD_FORGET }); /* its time dates the history */
+	nodes_greet(w, w->nodes);
+	history_make(w, finished);
+	w->now = clock_now();
+	queue_make(w, waiting);
+	/* So that at every size, the same commands meet the snapshots and the packing. */
+	while (w->spool.appends % BUCKET_APPENDS != BUCKET_APPENDS / 2)
+		nodes_greet(w, 1);
+	for (usec_t due; (due = spool_upkeep(&w->spool)) != FOREVER;)
+		clock_sleep(due - clock_steady());
+}
+
 int
 main(int argc, char *argv[])
 {
 	struct world w = { .first_uid = getuid(), .users = 1, .now = clock_now() - 20 * DAY };
-	int64_t finished, waiting;
+	int64_t finished = 0, waiting = 0;
+	int64_t *const operands[] = { &finished, &waiting, &w.first_uid, &w.users };
 	struct error e;
 
-	if (argc != 3 && argc != 5)
-		errx(2, "usage: populate FINISHED WAITING [FIRST-UID USERS]");
-	if (number_parse(argv[1], 0, INT32_MAX, &finished, &e) == -1 ||
-		number_parse(argv[2], 0, INT32_MAX, &waiting, &e) == -1 ||
-		(argc == 5 &&
-			(number_parse(argv[3], 1, INT32_MAX, &w.first_uid, &e) == -1 ||
-				number_parse(argv[4], 1, INT32_MAX, &w.users, &e) == -1)) ||
-		spool_open(&w.spool, &e) == -1 || spool_become_owner(&w.spool, &e) == -1)
+	if (argc % 2 == 0 || argc > 5)
+		errx(2, "usage: populate [FINISHED WAITING [FIRST-UID USERS]]");
+	for (int i = 1; i < argc; i++)
+		if (number_parse(argv[i], i > 2, INT32_MAX, operands[i - 1], &e) == -1)
+			errx(2, "%s", e.text);
+	if (spool_open(&w.spool, &e) == -1 || spool_become_owner(&w.spool, &e) == -1)
 		errx(1, "%s", e.text);
-	srandom(1);
-	while (node_find(&w.spool.state, pool_printf(&w.pool, "n%u", w.nodes + 1)) != NULL)
-		w.nodes++;
-	add(&w, (struct record){ .type = RECORD_FORGET }); /* its time dates the history */
-	nodes_greet(&w, w.nodes);
-	history_make(&w, finished);
-	w.now = clock_now();
-	queue_make(&w, waiting);
-	/* So that at every size, the same commands meet the snapshots and the packing. */
-	while (w.spool.appends % BUCKET_APPENDS != BUCKET_APPENDS / 2)
-		nodes_greet(&w, 1);
-	for (usec_t due; (due = spool_upkeep(&w.spool)) != FOREVER;)
-		clock_sleep(due - clock_steady());
+	if (argc > 1)
+		world_make(&w, finished, waiting);
+	else
+		upkeep(&w.spool, 0);
 	spool_close(&w.spool);
 	return 0;
 }

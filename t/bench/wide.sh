@@ -106,6 +106,15 @@ later_ids() { echo $((jobs[$size] + runs)); }
 old_ids() { echo "1+$((finished / runs))"; }
 queued_ids() { echo "$((finished + 1))+$((waiting / runs))"; }
 
+# A reader pays for each append since the snapshot, which on a network can double its time.
+# So before those, each size is left with the mean number: 4 with a scheduler, and 8 without.
+lag_evenly() {
+	local pairs=4
+	[ "$mode" != scheduled ] || pairs=2
+	populate
+	while ((pairs-- > 0)); do creel-cancel "$(submit --hold -- true)"; done
+}
+
 # The jobs ask for a whole node, and none is free.
 one_job() {
 	local runs=$runs
@@ -113,6 +122,7 @@ one_job() {
 	row "creel-submit" creel-submit -c 32 -t 1h -- true
 	row "qsub" qsub -l select=1:ncpus=32,walltime=1:00:00 -- true
 	row "creel-submit --key --after" creel-submit -c 32 --key "{@job}" --after "{@job}" -- true
+	each_size lag_evenly
 	row "creel-submit --dry-run" creel-submit --dry-run -c 32 -t 1h -- true
 	row "creel-stat ID" creel-stat "{@job}"
 	row "creel stat -o state ID" creel stat -o state "{@job}"
@@ -124,10 +134,12 @@ one_job() {
 	row "qhold" qhold "{@job}"
 	row "qrls" qrls "{@job}"
 	row "creel-cancel" creel-cancel "{@job}"
+	each_size lag_evenly
 	row "creel-stat, just ended" creel-stat "{@job}"
 	allowed=125 row "creel-wait, ended" creel-wait "{@job}"
 	choose later_ids
 	row "qdel" qdel "{@job}"
+	each_size lag_evenly
 
 	# An operator, on other people's jobs, all over the history and the queue.
 	local user=()
@@ -142,6 +154,7 @@ one_job() {
 short_answers() {
 	local runs=$(((runs + 1) / 2)) me
 	me=$("${user[@]}" id -u)
+	each_size lag_evenly
 	row "creel-nodes NODE" creel-nodes n7
 	row "pbsnodes NODE" pbsnodes n7
 	row "creel-conf get KEY" creel-conf get history.keep
