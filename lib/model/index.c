@@ -83,13 +83,17 @@ keys_double(struct state *state)
 static void
 key_add(struct state *state, const struct job *job)
 {
-	uint32_t *count = store_edit(
-		&state->stores[STORE_HASHES], &state_hashes(state)->key_count, sizeof *count);
+	struct recent_keys *recent = store_edit(
+		&state->stores[STORE_HASHES], &state_hashes(state)->keys, sizeof *recent);
 
-	if (++*count > state_keyed_count(state) / 2)
+	recent->keys[recent->count++ % COUNT(recent->keys)] =
+		(struct keyed){ text_hash(state_text(state, job->key)), job_row(state, job) };
+	if (recent->count % COUNT(recent->keys) != 0)
+		return;
+	if (recent->count > state_keyed_count(state) / 2)
 		keys_double(state);
-	key_place(state,
-		(struct keyed){ text_hash(state_text(state, job->key)), job_row(state, job) });
+	for (size_t i = 0; i < COUNT(recent->keys); i++)
+		key_place(state, recent->keys[i]);
 }
 
 void

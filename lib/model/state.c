@@ -82,18 +82,26 @@ job_find(const struct state *state, uint32_t id)
 	return bsearch(&id, state_job(state, first), span, sizeof(struct job), compare_u32);
 }
 
+static bool
+job_has_key(const struct state *state, row_t job, uint32_t uid, const char *key)
+{
+	return state_job(state, job)->uid == uid &&
+		same(state_text(state, state_job(state, job)->key), key);
+}
+
 const struct job *
 job_find_key(const struct state *state, uint32_t uid, const char *key)
 {
+	const struct recent_keys *recent = &state_hashes(state)->keys;
 	uint32_t hash = text_hash(key), places = state_keyed_count(state);
+	const struct keyed *at;
 
-	for (uint32_t i = hash; places > 0 && state_keyed(state, i % places)->job != 0; i++) {
-		const struct job *job = state_job(state, state_keyed(state, i % places)->job);
-
-		if (state_keyed(state, i % places)->hash == hash && job->uid == uid &&
-			same(state_text(state, job->key), key))
-			return job;
-	}
+	for (at = recent->keys; at < recent->keys + recent->count % COUNT(recent->keys); at++)
+		if (at->hash == hash && job_has_key(state, at->job, uid, key))
+			return state_job(state, at->job);
+	for (uint32_t i = hash; places > 0 && (at = state_keyed(state, i % places))->job != 0; i++)
+		if (at->hash == hash && job_has_key(state, at->job, uid, key))
+			return state_job(state, at->job);
 	return NULL;
 }
 

@@ -218,6 +218,12 @@ struct keyed {
 	row_t job;
 };
 
+/* Keys join that table many at a time, or each would add a page to every snapshot's head. */
+struct recent_keys {
+	uint32_t count; /* of those in the table too */
+	struct keyed keys[256];
+};
+
 /* Those that stay small come together, so that a snapshot can map them as one. */
 enum store_name {
 	STORE_TEXT,
@@ -244,7 +250,7 @@ enum store_name {
 struct hashes {
 	text_t recent_texts[1024];
 	row_t nodes[1024]; /* chains of index + 1 */
-	uint32_t key_count;
+	struct recent_keys keys;
 	uint64_t edits[2048]; /* see bundle_edited() */
 };
 

@@ -240,6 +240,8 @@ history_record(const struct state *state, struct pool *pool)
 	} else if (record.type == RECORD_SUBMIT || record.type == RECORD_ALTER) {
 		record.spec.queue = below(2) ? "other" : "";
 		record.spec.begin = below(8) == 0;
+		if (record.type == RECORD_SUBMIT && below(2))
+			record.spec.key = pool_printf(pool, "key%u", below(100000));
 		record.spec.notes =
 			pool_printf(pool, "account=%.*s\nhost=%u", below(3), "ab", below(2));
 		if (!empty(record.spec.after) && below(3) == 0)
@@ -315,6 +317,20 @@ check_report(struct state *state, usec_t now)
 	free(slow);
 }
 
+/* Their runs leave the subtotals, and have no longer waited at all. */
+static void
+most_put_off(struct state *state, usec_t now)
+{
+	for (uint32_t id = 1; id <= state->root.last_job; id += 1 + (below(20) == 0)) {
+		struct record record = { RECORD_REQUEUE, now, geteuid(), .job = id };
+
+		record.cites = apply(state, &record).id;
+		record.type = RECORD_ALTER;
+		record.spec = (struct spec){ .request = "select=1:ncpus=1", .begin = now };
+		apply(state, &record);
+	}
+}
+
 /* Some hours to a sheaf, and ends by clocks that are far out. */
 static void
 subtotalled(void)
@@ -340,6 +356,11 @@ subtotalled(void)
 			check_report(&state, record.at);
 		pool_free(&pool);
 	}
+	CHECK(state_hashes(&state)->keys.count > 1000);
+	check_state(&state);
+	most_put_off(&state, state.root.records * SECOND);
+	for (int i = 0; i < 20; i++)
+		check_report(&state, state.root.records * SECOND);
 	state_free(&state);
 }
 
