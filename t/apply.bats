@@ -8,11 +8,11 @@ property() { "$BUILD/t/unit/apply" "$1" "${CREEL_SEED:-1}"; }
 }
 
 @test "the index equals a scan" {
-	property index
+	"$BUILD/t/unit/index" jobs "${CREEL_SEED:-1}"
 }
 
 @test "a report from subtotals equals one from every run" {
-	TZ=TEST-5:45 property totals
+	TZ=TEST-5:45 "$BUILD/t/unit/index" totals "${CREEL_SEED:-1}"
 }
 
 @test "the order of the accepted records alone decides the state" {

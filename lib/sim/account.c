@@ -253,19 +253,30 @@ span_served(struct ledger *ledger, const struct bounds *bounds)
 	return bounds->last_start < MIN(span->end, ledger->report->until) ? span : NULL;
 }
 
+static uint32_t
+sheaf_size(const struct state *state, row_t first)
+{
+	return MIN(SHEAF_RUNS, state_run_count(state) + 1 - first);
+}
+
+/* False if none of its runs can have gone on at any time between these. */
+static bool
+sheaf_reaches(const struct sheaf *sheaf, uint32_t size, usec_t since, usec_t until)
+{
+	return sheaf->bounds.runs < size ||
+		(sheaf->bounds.last_end >= since && sheaf->bounds.first_start < until);
+}
+
 /* Enters the runs that its subtotals, if they serve, leave out or put in the wrong period. */
 static void
 enter_sheaf(struct ledger *ledger, const struct sheaf *sheaf, row_t first)
 {
 	const struct state *state = ledger->state;
 	const struct report *report = ledger->report;
-	const struct bounds *bounds = &sheaf->bounds;
-	uint32_t count = MIN(SHEAF_RUNS, state_run_count(state) + 1 - first);
+	uint32_t count = sheaf_size(state, first);
 	usec_t served = sheaf->span != NULL ? MIN(sheaf->span->end, report->until) : 0;
 
-	if (bounds->runs == count &&
-		(bounds->last_end <= MAX(served, report->since) ||
-			bounds->first_start >= report->until))
+	if (!sheaf_reaches(sheaf, count, MAX(served, report->since), report->until))
 		return;
 	for (row_t row = first; row < first + count; row++) {
 		const struct run *run = state_run(state, row);
@@ -407,14 +418,19 @@ traced(const struct state *state, const struct run *run)
 void
 report_swf(FILE *stream, const struct state *state, const struct report *report)
 {
+	struct sheaf *sheaves = sheaves_of(state), *sheaf = sheaves;
 	struct trace trace = { 0 };
 
-	for (row_t row = 1; row <= state_run_count(state); row++) {
-		const struct run *run = state_run(state, row);
+	for (row_t first = 1; first <= state_run_count(state); first += SHEAF_RUNS, sheaf++) {
+		uint32_t count = sheaf_size(state, first);
 
-		if (job_state_final(run->state) && run_reported(report, state, run))
-			*PUSH(trace.jobs, trace.count) = traced(state, run);
+		if (!sheaf_reaches(sheaf, count, report->since, report->until))
+			continue;
+		for (const struct run *run = state_run(state, first); count-- > 0; run++)
+			if (job_state_final(run->state) && run_reported(report, state, run))
+				*PUSH(trace.jobs, trace.count) = traced(state, run);
 	}
+	free(sheaves);
 	trace_sort(&trace);
 	trace.start = trace.count > 0 ? trace.jobs[0].submit / SECOND * SECOND : 0;
 	for (size_t i = 0; i < trace.count; i++)

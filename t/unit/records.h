@@ -5,10 +5,32 @@
 #include <unistd.h>
 
 #include "check.h"
+#include "model/apply.h"
 #include "model/job.h"
+#include "model/rows.h"
 #include "model/share.h"
 
 enum { NODES = 5, CORES = 4, GPUS = 2, MEM = 8, LICENCES = 3 };
+
+static void
+begin(struct state *state)
+{
+	state_init(state);
+	apply(state, &(struct record){ RECORD_SPOOL, .uid = geteuid() });
+}
+
+static void
+through_checkpoint(struct state *state)
+{
+	struct buf text = { 0 };
+	struct error e;
+
+	state_format(&text, state);
+	state_free(state);
+	state_init(state);
+	CHECK(state_parse(state, text.data, &e) == 0);
+	buf_free(&text);
+}
 
 static const char *
 any_node(struct pool *pool)
