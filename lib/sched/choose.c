@@ -18,10 +18,6 @@ struct span {
 	uint64_t steps;
 };
 
-#define ORDER_BY(a, b) \
-	if ((a) != (b)) \
-	return (a) < (b) ? -1 : 1
-
 /* Among equal sets the fullest is best, since it keeps the others whole. */
 static int
 best_first(const void *left, const void *right)
@@ -93,8 +89,8 @@ group_terms(struct trial *trial, size_t term, const uint32_t *nodes, uint32_t co
 	return found;
 }
 
-static void
-ungroup(struct trial *trial)
+void
+trial_ungroup(struct trial *trial)
 {
 	if (trial->within != NULL)
 		memset(trial->within, 0, trial->shape->request.term_count * sizeof *trial->within);
@@ -104,25 +100,17 @@ bool
 trial_attempt(struct trial *trial, const uint32_t *nodes, uint32_t count)
 {
 	trial->steps = 0;
-	ungroup(trial);
+	trial_ungroup(trial);
 	return trial->within != NULL ? group_terms(trial, 0, nodes, count)
 				     : trial_fit(trial, nodes, count);
-}
-
-static void
-name_set(struct trial *trial, const struct pset *set)
-{
-	struct buf *names = &trial->placer->pset;
-
-	if (set != NULL && *set->name != '\0' && !list_has(buf_text(names), set->name))
-		buf_join(names, ',', set->name);
 }
 
 static void
 name_term_sets(struct trial *trial)
 {
 	for (size_t i = 0; trial->within != NULL && i < trial->shape->request.term_count; i++)
-		name_set(trial, trial->within[i]);
+		if (trial->within[i] != NULL)
+			list_add(&trial->placer->pset, trial->within[i]->name);
 }
 
 /* Tries only the sets that would beat the best so far, so the pool need not be sorted. */
@@ -161,7 +149,7 @@ trial_choose(struct trial *trial)
 		return false;
 	if (tried != best.set)
 		trial_attempt(trial, best.set->nodes, best.set->count);
-	name_set(trial, best.set);
+	list_add(&trial->placer->pset, best.set->name);
 	name_term_sets(trial);
 	return true;
 }
@@ -218,7 +206,7 @@ span_over(struct span *span, bool unlabelled_too)
 	const struct pset_pool *pool = trial->shape->grouping.pool;
 	uint32_t sets = 1;
 
-	ungroup(trial);
+	trial_ungroup(trial);
 	span->count = 0;
 	for (uint32_t i = 0; i < pool->count; i++) {
 		const struct pset *set = pool->sets[i];
@@ -238,7 +226,7 @@ span_over(struct span *span, bool unlabelled_too)
 	while (!span_extend(span, 0, sets, trial->demand.units))
 		sets++;
 	for (uint32_t i = 0; i < sets; i++)
-		name_set(trial, span->options[span->chosen[i]].set);
+		list_add(&trial->placer->pset, span->options[span->chosen[i]].set->name);
 	name_term_sets(trial);
 	return true;
 }

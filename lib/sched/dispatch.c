@@ -20,8 +20,7 @@ occupy(struct planner *p, const struct booking *booking, int sign)
 		for (size_t r = 0; r < p->reservation_count; r++)
 			if (booking->outlasted >> r & 1)
 				change(p->reservations[r].view, share);
-		/* Where it only borrows a reserved node, what is left beside that must be worked
-		 * out anew. */
+		/* Where it only borrows a reserved node, what is left must be worked out anew. */
 		for (unsigned set = 1; p->beside_current >> set != 0; set++)
 			if (set & p->needed[share->node] & ~booking->outlasted)
 				p->beside_current &= ~(1U << set);
@@ -116,12 +115,13 @@ dispatch(struct planner *p, bool thorough)
 			reservations_heed(p, fitting);
 		reservations_heed(p, first);
 		if (!sifted && (sifted = only_starts_left(p))) {
-			order_sift(p, those_hopeful, may_fit);
-		} else if (sifted && fruitless > FRUITLESS + p->order.count / FRUITLESS) {
-			order_sift(p, those_hopeful, fits);
+			order_sift(p, those_hopeful, may_have_room);
+		} else if (sifted &&
+			fruitless > FRUITLESS + p->order.candidates.count / FRUITLESS) {
+			order_sift(p, those_hopeful, has_room);
 			fruitless = 0;
 		} else {
-			order_pop(p);
+			heap_pop(&p->order.candidates);
 			serve(p, first);
 			fruitless = p->booking_count == booked ? fruitless + 1 : 0;
 		}

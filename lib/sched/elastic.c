@@ -136,9 +136,18 @@ list_surplus(struct planner *p, const struct run *run, bool *wanted)
 	}
 }
 
+/* Keeps the placement from other offers of this pass, and counts it against the job's limits. */
+static void
+set_aside(struct planner *p, const struct job *job, const struct placement *placement, bool new_run)
+{
+	for (uint32_t i = 0; i < placement->count; i++)
+		view_take(p->spare, &placement->shares[i]);
+	quota_charge(p, job, placement, 1, new_run);
+}
+
 /* Of the shares that were given back to find the placement, it needs those on its own nodes. */
 static void
-claim_room(struct planner *p, const struct placement *placement, bool *wanted)
+want_room(struct planner *p, const struct placement *placement, bool *wanted)
 {
 	struct releases *releases = &p->releases;
 	bool *chosen = pool_alloc(&p->pool, state_node_count(p->state), sizeof *chosen);
@@ -146,7 +155,6 @@ claim_room(struct planner *p, const struct placement *placement, bool *wanted)
 	for (uint32_t i = 0; i < placement->count; i++) {
 		chosen[placement->shares[i].node] = true;
 		p->needed[placement->shares[i].node] |= NEEDED_SOON;
-		view_take(p->spare, &placement->shares[i]);
 	}
 	for (size_t i = 0; i < releases->given; i++) {
 		const struct share **share = &releases->ordered[i].share;
@@ -172,8 +180,8 @@ make_room(struct planner *p, const struct candidate *candidate, bool *wanted)
 	nodes_fence(p, p->spare, outlasted, true);
 	found = releases_search(p, candidate, &ask, false) && place(p->placer, &ask, &placement);
 	if (found) {
-		claim_room(p, &placement, wanted);
-		quota_charge(p, candidate->job, &placement, 1, candidate->run == NULL);
+		want_room(p, &placement, wanted);
+		set_aside(p, candidate->job, &placement, candidate->run == NULL);
 	}
 	releases_give(&p->releases, 0);
 	nodes_fence(p, p->spare, outlasted, false);
@@ -240,7 +248,6 @@ static void
 review_growth(struct planner *p, const struct run *run, const struct change *offer)
 {
 	const char *at = state_text(p->state, offer->shares);
-	struct placement placement = { .count = 1 };
 	struct share share;
 
 	while (share_next(&at, p->state, &share))
@@ -248,11 +255,9 @@ review_growth(struct planner *p, const struct run *run, const struct change *off
 			retract(p, offer, "a waiting job needs the nodes");
 			return;
 		}
-	placement.shares = &share;
-	for (at = state_text(p->state, offer->shares); share_next(&at, p->state, &share);) {
-		view_take(p->spare, &share);
-		quota_charge(p, state_job(p->state, run->job), &placement, 1, false);
-	}
+	for (at = state_text(p->state, offer->shares); share_next(&at, p->state, &share);)
+		set_aside(p, state_job(p->state, run->job),
+			&(struct placement){ &share, .count = 1 }, false);
 }
 
 static void
@@ -271,9 +276,7 @@ offer_growth(struct planner *p, const struct run *run, size_t runs_left)
 	if (!place(p->placer, &ask, &placement) ||
 		(placement.count = quota_shares(p, job, run, &placement)) == 0)
 		return;
-	for (uint32_t i = 0; i < placement.count; i++)
-		view_take(p->spare, &placement.shares[i]);
-	quota_charge(p, job, &placement, 1, false);
+	set_aside(p, job, &placement, false);
 	offer_make(p, run, shares_text(p, &placement), NULL);
 }
 
@@ -281,8 +284,7 @@ offer_growth(struct planner *p, const struct run *run, size_t runs_left)
 void
 offers_grow(struct planner *p)
 {
-	struct ranked *order = pool_alloc(&p->pool, p->state->root.live_runs.count, sizeof *order);
-	size_t count = 0;
+	struct heap order = { 0 };
 
 	view_copy(p->spare, p->free);
 	nodes_fence(p, p->spare, ~0U, true);
@@ -298,13 +300,11 @@ offers_grow(struct planner *p)
 			retract(p, offer, "no job waits for the nodes any more");
 		else if (run->node_count < most && run_offer(p->state, run) == NULL &&
 			run_request(p->state, run) == NULL && !resting(p, run, CHANGE_GROW_OFFER))
-			order[count++] = (struct ranked){ most - run->node_count, 0,
-				run_row(p->state, run) };
+			heap_push(&order,
+				(struct ranked){
+					most - run->node_count, 0, run_row(p->state, run) });
 	}
-	heap_make(order, count);
-	while (count > 0 && view_free_cores(p->spare) > 0) {
-		const struct run *run = state_run(p->state, heap_pop(order, &count).index);
-
-		offer_growth(p, run, count + 1);
-	}
+	for (size_t left = order.count; left > 0 && view_free_cores(p->spare) > 0; left--)
+		offer_growth(p, state_run(p->state, heap_pop(&order).index), left);
+	free(order.items);
 }

@@ -1,26 +1,19 @@
 /* Why a job waits, in the light of the pass that was just made. */
+#include "base/ranges.h"
 #include "base/units.h"
 #include "sched/planner.h"
 
-static int
-by_job(const void *a, const void *b)
-{
-	const struct job *x = *(const struct job *const *)a, *y = *(const struct job *const *)b;
-
-	return (x > y) - (x < y);
-}
-
 static bool
-starting(struct planner *p, const struct job *job)
+starting(struct planner *p, row_t job)
 {
 	if (p->starting == NULL) {
-		p->starting = pool_alloc(&p->pool, p->booking_count, sizeof *p->starting);
+		p->starting = pool_alloc(&p->pool, p->booking_count, sizeof job);
 		for (size_t i = 0; i < p->booking_count; i++)
 			if (p->bookings[i].candidate->run == NULL)
-				p->starting[i] = p->bookings[i].job;
-		qsort(p->starting, p->booking_count, sizeof *p->starting, by_job);
+				p->starting[i] = job_row(p->state, p->bookings[i].job);
+		qsort(p->starting, p->booking_count, sizeof job, compare_u32);
 	}
-	return bsearch(&job, p->starting, p->booking_count, sizeof job, by_job) != NULL;
+	return bsearch(&job, p->starting, p->booking_count, sizeof job, compare_u32) != NULL;
 }
 
 static usec_t
@@ -99,7 +92,7 @@ plan_explain(const struct plan *plan, const struct job *job, struct buf *why)
 		return 0;
 	}
 	dispatch(p, true);
-	if (starting(p, job)) {
+	if (starting(p, job_row(p->state, job))) {
 		buf_puts(why, "waiting for the next scheduler pass");
 		return p->now;
 	}

@@ -29,7 +29,7 @@ standing_of(struct planner *p, uint32_t index)
 		return account;
 	account->pass = p->pass;
 	account->cores = user->cores;
-	account->rival_count = 0;
+	account->rivals.count = 0;
 	account->used = fading_value(user->usage.used, p->rules.half_life, p->now);
 	account->handicap = 1 + FAIR_SHARE * account->used / (p->order.used + 1);
 	return account;
@@ -45,15 +45,13 @@ any_rivals(struct planner *p, uint32_t flooder)
 		return order->user_count > 1;
 	order_sift(p, NULL, NULL);
 	*PUSH(order->users, order->user_count) = flooder;
-	for (size_t i = 0; i < order->count; i++) {
-		uint32_t user = candidate_at(p, order->candidates[i])->user;
-		struct account *account = standing_of(p, user);
+	for (size_t i = 0; i < order->candidates.count; i++) {
+		uint32_t user = candidate_at(p, order->candidates.items[i])->user;
+		struct heap *rivals = &standing_of(p, user)->rivals;
 
-		if (account->rival_count == 0 && user != flooder)
+		if (rivals->count == 0 && user != flooder)
 			*PUSH(order->users, order->user_count) = user;
-		account->rivals = pool_extend(
-			&p->pool, account->rivals, account->rival_count, sizeof *account->rivals);
-		heap_push(account->rivals, &account->rival_count, order->candidates[i]);
+		heap_push(rivals, order->candidates.items[i]);
 	}
 	return order->user_count > 1;
 }
@@ -71,10 +69,10 @@ turn_length(const struct planner *p, const struct candidate *candidate, const st
 
 /* Brings the user's first that could take a turn to the top. False if there is none. */
 static bool
-has_rival(struct planner *p, struct account *account, int32_t priority, double longest)
+has_rival(struct planner *p, struct heap *rivals, int32_t priority, double longest)
 {
-	for (; account->rival_count > 0; heap_pop(account->rivals, &account->rival_count)) {
-		const struct candidate *rival = candidate_at(p, *account->rivals);
+	for (; rivals->count > 0; heap_pop(rivals)) {
+		const struct candidate *rival = candidate_at(p, *rivals->items);
 
 		if (rival->served != p->pass && asked_time(rival) <= longest)
 			return rival->priority >= priority;
@@ -86,7 +84,8 @@ has_rival(struct planner *p, struct account *account, int32_t priority, double l
 struct candidate *
 next_rival(struct planner *p, const struct candidate *candidate)
 {
-	const struct account *own, *chosen = NULL;
+	const struct ranked *first = NULL;
+	const struct account *own;
 	double longest;
 
 	if (p->rules.easy || candidate->user != p->order.last_served ||
@@ -101,9 +100,9 @@ next_rival(struct planner *p, const struct candidate *candidate)
 		struct account *other = standing_of(p, p->order.users[i]);
 
 		if (other != own && other->used <= own->used && 2 * other->cores <= own->cores &&
-			has_rival(p, other, candidate->priority, longest) &&
-			(chosen == NULL || ranks_before(*other->rivals, *chosen->rivals)))
-			chosen = other;
+			has_rival(p, &other->rivals, candidate->priority, longest) &&
+			(first == NULL || ranks_before(*other->rivals.items, *first)))
+			first = other->rivals.items;
 	}
-	return chosen != NULL ? candidate_at(p, *chosen->rivals) : NULL;
+	return first != NULL ? candidate_at(p, *first) : NULL;
 }

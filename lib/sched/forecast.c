@@ -22,8 +22,8 @@ length_under(const struct past_run *past, usec_t limit)
 	return MAX(MIN(length, (float)limit), INSTANT);
 }
 
-struct forecast
-forecast(const struct usage *usage, usec_t limit, uint32_t cores)
+static struct forecast
+forecast_make(const struct usage *usage, usec_t limit, uint32_t cores)
 {
 	usec_t asked = limit ? limit : NOMINAL_LIMIT;
 	float weights = LIMIT_WEIGHT, sum = weights * asked, logs = weights * logf(asked);
@@ -44,4 +44,20 @@ forecast(const struct usage *usage, usec_t limit, uint32_t cores)
 	typical = expf(logs / weights);
 	return (struct forecast){ mean,
 		1 / (sqrtf(mean * typical) * powf(asked, 0.75F) * sqrtf(MAX(cores, 1))) };
+}
+
+struct forecast
+forecast(struct forecasts *forecasts, const struct state *state, uint32_t user, usec_t limit,
+	uint32_t cores)
+{
+	const struct usage *usage = &state_user(state, user)->usage;
+	uint64_t hash =
+		(limit + ((uint64_t)user << 20 ^ cores) * 1000003) * 0x9e3779b97f4a7c15 >> 40;
+	struct known_forecast *known = &forecasts->known[hash % COUNT(forecasts->known)];
+
+	if (known->runs != usage->runs || known->limit != limit || known->user != user ||
+		known->cores != cores)
+		*known = (struct known_forecast){ usage->runs, limit, user, cores,
+			forecast_make(usage, limit, cores) };
+	return known->forecast;
 }

@@ -12,6 +12,17 @@ struct forecast {
 	float merit;  /* greater for a job that costs less; only ratios mean anything */
 };
 
-struct forecast forecast(const struct usage *usage, usec_t limit, uint32_t cores);
+/* Those that were made lately, since users ask for the same again and again. Starts as { 0 }. */
+struct forecasts {
+	struct known_forecast {
+		uint64_t runs;
+		usec_t limit;
+		uint32_t user, cores;
+		struct forecast forecast;
+	} known[4096];
+};
+
+struct forecast forecast(struct forecasts *forecasts, const struct state *state, uint32_t user,
+	usec_t limit, uint32_t cores);
 
 #endif

@@ -1,47 +1,35 @@
 #include "sched/heap.h"
+#include "base/mem.h"
 
-/* Puts the item in the hole, or above it but not above top. */
+/* Puts the item in the hole, or as far above it as it belongs. */
 static inline void
-rise(struct ranked *heap, size_t top, size_t hole, struct ranked item)
+rise(struct ranked *items, size_t hole, struct ranked item)
 {
-	for (; hole > top && ranks_before(item, heap[(hole - 1) / 2]); hole = (hole - 1) / 2)
-		heap[hole] = heap[(hole - 1) / 2];
-	heap[hole] = item;
+	for (; hole > 0 && ranks_before(item, items[(hole - 1) / 2]); hole = (hole - 1) / 2)
+		items[hole] = items[(hole - 1) / 2];
+	items[hole] = item;
 }
 
-/* Most items belong near the bottom, so it is quicker to go all the way down and rise. */
-static inline void
-sink(struct ranked *heap, size_t count, size_t top, struct ranked item)
+void
+heap_push(struct heap *heap, struct ranked item)
 {
-	size_t hole = top;
+	RESERVE(heap->items, heap->capacity, heap->count + 1);
+	rise(heap->items, heap->count++, item);
+}
+
+/* The last item mostly belongs near the bottom, so it is quicker to go all the way down and rise.
+ */
+struct ranked
+heap_pop(struct heap *heap)
+{
+	struct ranked *items = heap->items, first = *items;
+	size_t count = --heap->count, hole = 0;
 
 	for (size_t child; (child = 2 * hole + 1) < count; hole = child) {
 		if (child + 1 < count)
-			child += ranks_before(heap[child + 1], heap[child]);
-		heap[hole] = heap[child];
+			child += ranks_before(items[child + 1], items[child]);
+		items[hole] = items[child];
 	}
-	rise(heap, top, hole, item);
-}
-
-void
-heap_make(struct ranked *heap, size_t count)
-{
-	for (size_t top = count / 2; top-- > 0;)
-		sink(heap, count, top, heap[top]);
-}
-
-void
-heap_push(struct ranked *heap, size_t *count, struct ranked item)
-{
-	rise(heap, 0, (*count)++, item);
-}
-
-struct ranked
-heap_pop(struct ranked *heap, size_t *count)
-{
-	struct ranked first = heap[0];
-	size_t left = --*count;
-
-	sink(heap, left, 0, heap[left]);
-	return heap[left] = first;
+	rise(items, hole, items[count]);
+	return first;
 }

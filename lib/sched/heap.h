@@ -30,10 +30,13 @@ descending(double number)
 			.bits;
 }
 
-void heap_make(struct ranked *heap, size_t count);
-/* There must be room for it. */
-void heap_push(struct ranked *heap, size_t *count, struct ranked item);
-/* Takes out the first, and leaves it just past the new end. */
-struct ranked heap_pop(struct ranked *heap, size_t *count);
+/* Starts as { 0 }. The first of its items ranks before the rest. */
+struct heap {
+	struct ranked *items;
+	size_t count, capacity;
+};
+
+void heap_push(struct heap *heap, struct ranked item);
+struct ranked heap_pop(struct heap *heap);
 
 #endif

@@ -12,27 +12,14 @@
 
 /* Size is left out where no time is given, so that a user's own such jobs keep their order. */
 static void
-forecast_anew(struct planner *p, struct candidate *candidate)
+forecast_renew(struct planner *p, struct candidate *candidate)
 {
-	const struct usage *usage = &state_user(p->state, candidate->user)->usage;
-	uint32_t cores = candidate->limit ? candidate->cores : 1;
-	uint64_t key = candidate->limit + ((uint64_t)candidate->user << 20 ^ cores) * 1000003;
-	struct known_forecast *known = &p->forecasts[(key * 0x9e3779b97f4a7c15 >> 40) % FORECASTS];
+	uint64_t runs = p->accounts[candidate->user].runs;
 
-	if (known->runs != usage->runs || known->limit != candidate->limit ||
-		known->user != candidate->user || known->cores != cores)
-		*known = (struct known_forecast){ usage->runs, candidate->limit, candidate->user,
-			cores, forecast(usage, candidate->limit, cores) };
-	candidate->forecast = known->forecast;
-	candidate->forecast_runs = usage->runs + 1;
-}
-
-static float
-merit_of(struct planner *p, struct candidate *candidate)
-{
-	if (candidate->forecast_runs != p->accounts[candidate->user].runs + 1)
-		forecast_anew(p, candidate);
-	return candidate->forecast.merit;
+	if (candidate->forecast_runs != runs + 1)
+		candidate->forecast = forecast(&p->forecasts, p->state, candidate->user,
+			candidate->limit, candidate->limit ? candidate->cores : 1);
+	candidate->forecast_runs = runs + 1;
 }
 
 static usec_t
@@ -54,7 +41,7 @@ overdue(const struct planner *p, usec_t since)
 }
 
 /* All that a rank depends on. More of any but since or handicap never makes it worse. */
-struct claim {
+struct grounds {
 	usec_t since;
 	int32_t priority;
 	double merit, handicap; /* unless it is overdue */
@@ -62,44 +49,37 @@ struct claim {
 };
 
 static inline struct ranked
-rank(const struct planner *p, struct claim claim, uint32_t index)
+rank(const struct planner *p, struct grounds grounds, uint32_t index)
 {
-	usec_t wait = p->now - claim.since;
+	usec_t wait = p->now - grounds.since;
 	double ripeness, score;
 
-	if (overdue(p, claim.since))
-		return (struct ranked){ claim.since,
+	if (overdue(p, grounds.since))
+		return (struct ranked){ grounds.since,
 			wait >= p->rules.max_age && !p->rules.easy ? INT32_MIN
-								   : -2 * claim.priority - 1,
+								   : -2 * grounds.priority - 1,
 			index };
 	ripeness = (double)wait / p->order.patience;
 	score = (wait + p->state->root.history.usual_length / 2.0 + 1) *
-		(1 + AGEING * ripeness * ripeness) * claim.merit / claim.handicap;
+		(1 + AGEING * ripeness * ripeness) * grounds.merit / grounds.handicap;
 	score *= 1 +
-		PACKING * claim.filled * claim.filled /
+		PACKING * grounds.filled * grounds.filled /
 			((double)p->order.free_cores * p->rules.cores + 1);
-	return (struct ranked){ descending(score), -2 * claim.priority, index };
-}
-
-static void
-assess(struct planner *p, struct candidate *candidate)
-{
-	if (!(candidate->overdue = overdue(p, candidate->since)))
-		merit_of(p, candidate);
+	return (struct ranked){ descending(score), -2 * grounds.priority, index };
 }
 
 static struct ranked
 candidate_rank(struct planner *p, const struct candidate *candidate, uint32_t index)
 {
-	struct claim claim = { .since = candidate->since, .priority = candidate->priority };
+	struct grounds grounds = { .since = candidate->since, .priority = candidate->priority };
 
 	if (!candidate->overdue) {
-		claim.merit = candidate->forecast.merit;
-		claim.handicap = standing_of(p, candidate->user)->handicap;
+		grounds.merit = candidate->forecast.merit;
+		grounds.handicap = standing_of(p, candidate->user)->handicap;
 		if (candidate->limit != 0 && candidate->cores <= p->order.free_cores)
-			claim.filled = candidate->cores;
+			grounds.filled = candidate->cores;
 	}
-	return rank(p, claim, index);
+	return rank(p, grounds, index);
 }
 
 static uint64_t
@@ -115,9 +95,9 @@ bundle_rate(struct planner *p, struct bundle *bundle)
 	bundle->merit = bundle->cores = 0;
 	for (uint32_t i = 0; i < bundle->count; i++) {
 		struct candidate *candidate = &bundle->candidates[i];
-		float merit = merit_of(p, candidate);
 
-		bundle->merit = MAX(bundle->merit, merit);
+		forecast_renew(p, candidate);
+		bundle->merit = MAX(bundle->merit, candidate->forecast.merit);
 		bundle->cores = MAX(bundle->cores, candidate->cores);
 		bundle->owners |= owner_bit(candidate->user);
 		if (candidate->user != bundle->owner)
@@ -129,17 +109,17 @@ bundle_rate(struct planner *p, struct bundle *bundle)
 static struct ranked
 bundle_rank(struct planner *p, struct bundle *bundle, uint32_t index)
 {
-	struct claim claim = { .since = bundle->since, .priority = bundle->priority };
+	struct grounds grounds = { .since = bundle->since, .priority = bundle->priority };
 
 	if (!overdue(p, bundle->since)) {
 		if (bundle->owners == 0)
 			bundle_rate(p, bundle);
-		claim.merit = bundle->merit;
-		claim.handicap =
+		grounds.merit = bundle->merit;
+		grounds.handicap =
 			bundle->owner == NOBODY ? 1 : standing_of(p, bundle->owner)->handicap;
-		claim.filled = MIN(bundle->cores, p->order.free_cores);
+		grounds.filled = MIN(bundle->cores, p->order.free_cores);
 	}
-	return rank(p, claim, index);
+	return rank(p, grounds, index);
 }
 
 /* The users whose forecasts have changed since the last time, as in a bundle's owners. */
@@ -168,13 +148,12 @@ order_begin(struct planner *p)
 	uint64_t changed = p->rules.easy ? 0 : owners_learnt_from(p);
 	uint32_t runs = state_run_count(state);
 
-	order->count = order->bundle_count = order->user_count = 0;
+	order->candidates.count = order->bundles.count = order->user_count = 0;
 	order->used = fading_value(state->root.history.used, p->rules.half_life, p->now);
 	order->shortest = FOREVER;
 	order->patience = overdue_age(p);
 	order->free_cores = view_free_cores(p->free);
 	order->last_served = runs ? state_job(state, state_run(state, runs)->job)->user : NOBODY;
-	RESERVE(order->bundles, order->bundle_capacity, p->backlog.count);
 	for (size_t i = 0; i < p->backlog.count; i++) {
 		struct bundle *bundle = &p->backlog.bundles[i];
 
@@ -182,10 +161,8 @@ order_begin(struct planner *p)
 		if (bundle->owners & changed)
 			bundle->owners = 0;
 		if (bundle->count > 0)
-			order->bundles[order->bundle_count++] =
-				bundle_rank(p, bundle, i * BUNDLE_JOBS);
+			heap_push(&order->bundles, bundle_rank(p, bundle, i * BUNDLE_JOBS));
 	}
-	heap_make(order->bundles, order->bundle_count);
 }
 
 /* Ranks the bundle's candidates; or with tests, those that pass. */
@@ -195,46 +172,40 @@ bundle_open(struct planner *p, struct ranked ranked, bundle_test *glance, candid
 	struct bundle *bundle = &p->backlog.bundles[ranked.index / BUNDLE_JOBS];
 	uint64_t left =
 		glance != NULL ? glance(p, bundle) : UINT64_MAX >> (BUNDLE_JOBS - bundle->count);
-	struct order *order = &p->order;
 
-	RESERVE(order->candidates, order->capacity, order->count + bundle->count);
 	for (; left != 0; left &= left - 1) {
 		int i = __builtin_ctzll(left);
+		struct candidate *candidate = &bundle->candidates[i];
 
-		assess(p, &bundle->candidates[i]);
-		if (test == NULL || test(p, &bundle->candidates[i]))
-			heap_push(order->candidates, &order->count,
-				candidate_rank(p, &bundle->candidates[i], ranked.index + i));
+		if (!(candidate->overdue = overdue(p, candidate->since)))
+			forecast_renew(p, candidate);
+		if (test == NULL || test(p, candidate))
+			heap_push(&p->order.candidates,
+				candidate_rank(p, candidate, ranked.index + i));
 	}
 }
 
 struct candidate *
 order_first(struct planner *p)
 {
-	struct order *order = &p->order;
+	struct heap *bundles = &p->order.bundles, *candidates = &p->order.candidates;
 
-	while (order->bundle_count > 0 &&
-		(order->count == 0 || ranks_before(order->bundles[0], order->candidates[0])))
-		bundle_open(p, heap_pop(order->bundles, &order->bundle_count), NULL, NULL);
-	return order->count > 0 ? candidate_at(p, order->candidates[0]) : NULL;
-}
-
-void
-order_pop(struct planner *p)
-{
-	heap_pop(p->order.candidates, &p->order.count);
+	while (bundles->count > 0 &&
+		(candidates->count == 0 || ranks_before(*bundles->items, *candidates->items)))
+		bundle_open(p, heap_pop(bundles), NULL, NULL);
+	return candidates->count > 0 ? candidate_at(p, *candidates->items) : NULL;
 }
 
 void
 order_sift(struct planner *p, bundle_test *glance, candidate_test *test)
 {
-	struct order *order = &p->order;
-	size_t kept = 0;
+	struct heap *bundles = &p->order.bundles, *candidates = &p->order.candidates;
+	size_t count = candidates->count;
 
-	for (size_t i = 0; i < order->count; i++)
-		if (test == NULL || test(p, candidate_at(p, order->candidates[i])))
-			order->candidates[kept++] = order->candidates[i];
-	heap_make(order->candidates, order->count = kept);
-	while (order->bundle_count > 0)
-		bundle_open(p, order->bundles[--order->bundle_count], glance, test);
+	/* The heap is built again in place, behind the one that is being read. */
+	for (size_t i = candidates->count = 0; i < count; i++)
+		if (test == NULL || test(p, candidate_at(p, candidates->items[i])))
+			heap_push(candidates, candidates->items[i]);
+	while (bundles->count > 0)
+		bundle_open(p, bundles->items[--bundles->count], glance, test);
 }

@@ -4,14 +4,14 @@
 #include "sched/topology.h"
 
 struct trial
-trial_begin(struct placer *placer, const struct ask *ask, const struct pset **within)
+trial_begin(struct placer *placer, const struct ask *ask)
 {
 	const struct shape *shape = ask->shape;
 	const struct request *request = &shape->request;
 	uint32_t most = request->max_nodes > request->terms->count ? request->max_nodes : 0;
 
 	if (shape->grouped_terms)
-		memset(within, 0, request->term_count * sizeof *within);
+		memset(placer->within, 0, request->term_count * sizeof *placer->within);
 	return (struct trial){
 		.placer = placer,
 		.shape = shape,
@@ -22,7 +22,7 @@ trial_begin(struct placer *placer, const struct ask *ask, const struct pset **wi
 		.scatter = request->arrangement == ARRANGE_SCATTER,
 		.pack = request->arrangement == ARRANGE_PACK,
 		.most = ask->most > 0 ? MIN(ask->most, most) : most,
-		.within = shape->grouped_terms ? within : NULL,
+		.within = shape->grouped_terms ? placer->within : NULL,
 	};
 }
 
@@ -95,12 +95,14 @@ trial_begin_growth(struct trial *trial, const struct ask *ask, struct kind *kind
 static bool
 fits_when_idle(struct placer *placer, struct shape *shape, bool (*way)(struct trial *))
 {
-	const struct pset *within[TERMS_MAX];
 	struct trial trial =
-		trial_begin(placer, &(struct ask){ .shape = shape, .view = placer->idle }, within);
+		trial_begin(placer, &(struct ask){ .shape = shape, .view = placer->idle });
+	bool fits;
 
 	trial.any_set = true;
-	return way(&trial);
+	fits = way(&trial);
+	trial_ungroup(&trial); /* for the sake of the trial that asked */
+	return fits;
 }
 
 /* Spanning is for jobs that are too big for every set, not for sets that are busy. */
@@ -170,7 +172,6 @@ placement_make(const struct trial *trial, struct placement *placement)
 bool
 place(struct placer *placer, const struct ask *ask, struct placement *placement)
 {
-	const struct pset *within[TERMS_MAX];
 	struct shape *shape = ask->shape;
 	struct trial trial;
 	struct kind kind;
@@ -179,7 +180,7 @@ place(struct placer *placer, const struct ask *ask, struct placement *placement)
 	if (shape->fault != NULL ||
 		ask->view->free_cores < (ask->run != NULL ? 1 : shape->demand.floor.total[CORES]))
 		return false;
-	trial = trial_begin(placer, ask, within);
+	trial = trial_begin(placer, ask);
 	trial.any_set = placement == NULL;
 	if (placer->pset.length > 0)
 		buf_resize(&placer->pset, 0);
@@ -199,9 +200,8 @@ const bool *
 place_suitable(struct placer *placer, const struct ask *ask, struct pool *pool)
 {
 	bool *suitable = pool_alloc(pool, placer->site.node_count, sizeof *suitable);
-	const struct pset *within[TERMS_MAX];
-	struct trial trial = trial_begin(
-		placer, &(struct ask){ .shape = ask->shape, .view = placer->idle }, within);
+	struct trial trial =
+		trial_begin(placer, &(struct ask){ .shape = ask->shape, .view = placer->idle });
 	const uint32_t *nodes = ask->shape->all->nodes;
 	uint32_t count = ask->shape->all->count;
 	struct kind kind;

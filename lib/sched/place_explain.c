@@ -189,13 +189,9 @@ say_together(const struct failure *failure)
 static void
 say_term_groups(const struct failure *failure)
 {
-	const struct request *request = &failure->trial->shape->request;
 	struct buf labels = { 0 };
 
-	for (size_t i = 0; i < request->term_count; i++)
-		if (request->terms[i].group != NULL &&
-			!list_has(buf_text(&labels), request->terms[i].group))
-			buf_join(&labels, ',', request->terms[i].group);
+	term_groups(&labels, &failure->trial->shape->request);
 	buf_printf(failure->why, "the sets of %s have no room for each term in one of them",
 		buf_text(&labels));
 	buf_free(&labels);
@@ -323,7 +319,6 @@ explain_start(struct trial *trial, struct shape *shape, struct buf *why)
 void
 place_explain(struct placer *placer, const struct ask *ask, struct buf *why)
 {
-	const struct pset *within[TERMS_MAX];
 	struct trial trial;
 	struct kind kind;
 
@@ -331,7 +326,7 @@ place_explain(struct placer *placer, const struct ask *ask, struct buf *why)
 		buf_puts(why, ask->shape->fault);
 		return;
 	}
-	trial = trial_begin(placer, ask, within);
+	trial = trial_begin(placer, ask);
 	if (ask->run == NULL) {
 		explain_start(&trial, ask->shape, why);
 		return;
@@ -373,7 +368,6 @@ enum set_fit
 place_judge(struct placer *placer, const struct ask *ask, const struct pset *set, struct buf *why)
 {
 	const struct ask asks[] = { { .shape = ask->shape, .view = placer->idle }, *ask };
-	const struct pset *within[TERMS_MAX];
 
 	if (ask->shape->fault != NULL || !grouping_allows(&ask->shape->grouping, set)) {
 		buf_puts(why,
@@ -382,7 +376,7 @@ place_judge(struct placer *placer, const struct ask *ask, const struct pset *set
 		return FITS_NEVER;
 	}
 	for (size_t i = 0; i < COUNT(asks); i++) {
-		struct trial trial = trial_begin(placer, &asks[i], within);
+		struct trial trial = trial_begin(placer, &asks[i]);
 
 		if (!trial_attempt(&trial, set->nodes, set->count)) {
 			say_shortfall(&trial, set->nodes, set->count, why);

@@ -66,8 +66,6 @@ placer_sync(struct placer *placer, const struct state *state)
 void
 placer_free(struct placer *placer)
 {
-	if (placer == NULL)
-		return;
 	for (struct view *view = placer->views, *next; view != NULL; view = next) {
 		next = view->next;
 		free(view->change);

@@ -12,6 +12,11 @@
 #define SEARCH_STEPS_MAX 1000000
 #define UNBOUNDED ((int64_t)INT32_MAX)
 
+/* One step of a comparison for qsort. */
+#define ORDER_BY(a, b) \
+	if ((a) != (b)) \
+	return (a) < (b) ? -1 : 1
+
 /* The bounds on a node's processes and chunks are used up just as its hardware is. */
 enum { CORES, MEM, GPUS, RANKS, CHUNKS, FIRST_RESOURCE, AMOUNTS = FIRST_RESOURCE + RESOURCES_MAX };
 enum { SUMMED = GPUS + 1 };
@@ -144,6 +149,7 @@ struct placer {
 	struct view *views, *idle;
 	/* The latest answer. */
 	struct buf pset;
+	const struct pset *within[TERMS_MAX];
 	struct pick *picks;
 	struct share *shares;
 	size_t pick_capacity, share_capacity;
@@ -182,6 +188,8 @@ void view_tighten(const struct view *view, const struct pset *set);
 struct demand shape_demand(const struct shape *shape, uint32_t nodes, struct kind *kinds);
 /* Adds the hosts and labels that a term asks for. */
 void term_conditions(struct buf *out, const struct state *state, const struct term *term);
+/* Adds the labels that terms are grouped by. */
+void term_groups(struct buf *list, const struct request *request);
 void floor_add(struct summary *floor, const struct kind *kind);
 /* The one chunk of a fluid shape that holds so many processes. */
 struct kind shape_fluid_kind(const struct shape *shape, uint32_t ranks);
@@ -212,9 +220,10 @@ bool trial_auction(
 bool trial_choose(struct trial *trial);
 bool trial_span(struct trial *trial);
 bool trial_attempt(struct trial *trial, const uint32_t *nodes, uint32_t count);
+void trial_ungroup(struct trial *trial);
 
 /* place.c */
-struct trial trial_begin(struct placer *placer, const struct ask *ask, const struct pset **within);
+struct trial trial_begin(struct placer *placer, const struct ask *ask);
 /* Makes the trial one of growth, and lists the nodes that it may take in the placer's nodes. */
 uint32_t trial_begin_growth(struct trial *trial, const struct ask *ask, struct kind *kind);
 bool shape_spans(struct placer *placer, struct shape *shape);
@@ -224,6 +233,13 @@ amounts_take(struct amounts *room, const struct kind *kind, int64_t count)
 {
 	for (int i = 0; i < AMOUNTS; i++)
 		room->of[i] -= kind->each.of[i] * count;
+}
+
+static inline void
+list_add(struct buf *list, const char *item)
+{
+	if (!empty(item) && !list_has(buf_text(list), item))
+		buf_join(list, ',', item);
 }
 
 static inline bool

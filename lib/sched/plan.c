@@ -30,17 +30,19 @@ plan_free(struct plan *plan)
 		placer_free(p->placer);
 		pool_free(&p->pool);
 		free(p->rules.queues);
+		for (size_t i = 0; i < p->account_count; i++)
+			free(p->accounts[i].rivals.items);
 		free(p->accounts);
 		free(p->timetable.holdings);
 		free(p->timetable.noted);
 		free(p->refusals);
-		free(p->order.candidates);
-		free(p->order.bundles);
+		free(p->order.candidates.items);
+		free(p->order.bundles.items);
 		free(p->order.users);
 		free(p->asked);
 		free(p->bookings);
 		free(p->releases.shares);
-		free(p->releases.heap);
+		free(p->releases.heap.items);
 		free(p->releases.ordered);
 		free(p);
 	}

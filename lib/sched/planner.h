@@ -1,9 +1,9 @@
 /*
- * What the parts of a pass share. A pass gathers the candidates (backlog.c), ranks them (order.c,
- * fairness.c)
- * and serves them in turn (dispatch.c), if their limits allow (limits.c, quota.c) and there is
- * room (room.c). The first that must wait get reservations (reserve.c), from when running jobs
- * will end (timetable.c, releases.c). Last, elastic jobs give way or take what is left (elastic.c).
+ * What the parts of a pass share. A pass gathers the candidates (backlog.c), ranks them (order.c)
+ * and serves them in turn (dispatch.c, fairness.c), if the site's limits allow (rules.c, limits.c,
+ * quota.c) and there is room (room.c). The first that must wait get reservations (reserve.c), from
+ * when running jobs will end (timetable.c, releases.c). Last, elastic jobs give way or take what
+ * is left (elastic.c).
  */
 #ifndef CREEL_SCHED_PLANNER_H
 #define CREEL_SCHED_PLANNER_H
@@ -19,7 +19,6 @@
 #define NEEDED_SOON (1 << RESERVATIONS_MAX) /* by a job for which others are shrinking */
 #define OUT_OF_USE (2 << RESERVATIONS_MAX)
 #define BLOCKED_MAX 64 /* candidates that a pass tries to find room for */
-#define FORECASTS 4096
 
 /*
  * A job with tasks that may start, or a run that has asked for more nodes. Like jobs that were
@@ -77,9 +76,8 @@ struct backlog {
 
 /* Candidates are ranked a bundle at a time, and only once it might hold the next to be served. */
 struct order {
-	/* Heaps. An index is a bundle's position times BUNDLE_JOBS, plus a candidate's. */
-	struct ranked *candidates, *bundles;
-	size_t count, capacity, bundle_count, bundle_capacity;
+	/* An index is a bundle's position times BUNDLE_JOBS, plus a candidate's. */
+	struct heap candidates, bundles;
 	usec_t patience;      /* the wait that makes a job overdue */
 	usec_t shortest;      /* time that any candidate asks for */
 	uint64_t free_cores;  /* before anything was started */
@@ -126,18 +124,17 @@ struct account {
 	uint64_t pass;
 	double used, handicap; /* core-milliseconds, and what they do to the user's rank */
 	uint64_t cores;
-	struct ranked *rivals; /* a heap of the user's candidates, once a turn is looked for */
-	size_t rival_count;
+	struct heap rivals; /* the user's candidates, once a turn is looked for */
 };
 
 /* What a pass has learnt of a shape. */
 struct refusal {
 	uint64_t pass;
-	unsigned beside; /* a bit for each set of reservations beside which it does not fit */
-	usec_t until;
-	size_t tried; /* 1 more than the bookings when it was last tried in all that is free */
+	unsigned beside; /* a bit for each set of reservations beside which it does not fit... */
+	usec_t until;    /* ...if it must keep off nodes that are drained before this */
+	size_t tried;    /* 1 more than the bookings when it was last tried in all that is free */
 	uint64_t crowded_out; /* the pass, if it did not fit then */
-	bool unreservable;
+	bool unreservable;    /* it fits on no nodes that are yet to be reserved */
 	const char *explanation;
 	usec_t explained_until;
 };
@@ -186,9 +183,9 @@ struct releases {
 	struct view *view;
 
 	/* The rest are in a heap, or are the last few of the timetable. */
-	struct ranked *heap; /* of these shares */
+	struct heap heap; /* of these shares */
 	const struct share **shares;
-	size_t heap_count, heap_capacity, share_count, share_capacity, unread;
+	size_t share_count, share_capacity, unread;
 	const bool *suitable; /* for each node, whether its holdings count */
 	usec_t epoch;
 };
@@ -202,12 +199,7 @@ struct planner {
 	uint32_t account_count, refusal_count;
 	struct backlog backlog;
 	struct timetable timetable;
-	struct known_forecast {
-		uint64_t runs;
-		usec_t limit;
-		uint32_t user, cores;
-		struct forecast forecast;
-	} forecasts[FORECASTS];
+	struct forecasts forecasts;
 
 	const struct state *state;
 	struct plan *plan;
@@ -218,7 +210,9 @@ struct planner {
 	bool drained;  /* some node is, or will be */
 	bool draining; /* some node has a drain ahead */
 	bool elastic;  /* some running job takes offers */
-	struct view *free, *unreserved, *spare;
+	struct view *free;
+	struct view *unreserved; /* the open nodes that no reservation has, as if idle */
+	struct view *spare;      /* what is free, less what offers have set aside */
 	/* For each set of reservations, what is free both now and beside them. */
 	struct view *beside[1 << RESERVATIONS_MAX];
 	unsigned beside_current; /* a bit for each of those */
@@ -238,7 +232,7 @@ struct planner {
 	struct releases releases;
 	const struct run **asked; /* to give up nodes */
 	size_t asked_count;
-	const struct job **starting; /* sorted, once an explanation needs them */
+	row_t *starting; /* jobs, sorted, once an explanation needs them */
 };
 
 static inline usec_t
@@ -280,9 +274,8 @@ typedef bool candidate_test(struct planner *p, struct candidate *candidate);
 typedef uint64_t bundle_test(struct planner *p, struct bundle *bundle);
 
 void order_begin(struct planner *p);
-/* The first that is left, or NULL. order_pop takes it out. */
+/* The first that is left, or NULL. It is on top of the heap of candidates. */
 struct candidate *order_first(struct planner *p);
-void order_pop(struct planner *p);
 /* Ranks all that are left, and keeps those that pass the tests, of which either may be NULL. */
 void order_sift(struct planner *p, bundle_test *glance, candidate_test *test);
 
@@ -304,15 +297,13 @@ struct candidate *next_rival(struct planner *p, const struct candidate *candidat
 /* room.c */
 struct ask candidate_ask(struct planner *p, const struct candidate *candidate);
 struct refusal *refusal_of(struct planner *p, uint32_t number); /* a shape's */
-/* Makes the reservations that the candidate could run into. False if it is found to have no room.
- */
+/* Makes the reservations that it could run into. False if it turns out not to fit anyway. */
 bool reservations_heed(struct planner *p, const struct candidate *candidate);
 /* Where it would go, beside the reservations. */
 bool find_room(struct planner *p, const struct candidate *candidate, struct placement *placement);
-/* From the cheapest: as far as is known; in all that is free, and by cores beside the first
- * reservation; in truth. */
-bundle_test those_hopeful;
-candidate_test may_fit, fits;
+bundle_test those_hopeful;    /* as far as this pass has learnt already */
+candidate_test may_have_room; /* in what is free, and by its cores beside the first reservation */
+candidate_test has_room;
 /* The last that would start if there were no reservations, limits or drains ahead; or NULL. */
 const struct candidate *newest_fitting(struct planner *p);
 
@@ -322,12 +313,14 @@ void dispatch(struct planner *p, bool thorough);
 /* Gives the jobs that were started on their fewest nodes as many more as are free. */
 void dispatch_widen(struct planner *p);
 
-/* limits.c */
+/* rules.c */
 void rules_refresh(struct rules *rules, const struct state *state);
-/* Whether one task of the job is within them. Fills in its GPUs, if they are limited. */
+struct queue_rules queue_rules_read(const struct state *state, const char *name);
+void limit_format(struct buf *why, const struct queue_rules *queue, int scope, int measure);
+
+/* limits.c. Whether one task of the job is within them. Fills in its GPUs, if they are limited. */
 bool limits_allow(
 	struct planner *p, const struct job *job, int64_t amounts[MEASURES], struct buf *why);
-void limit_format(struct buf *why, const struct queue_rules *queue, int scope, int measure);
 
 /* quota.c */
 void quota_count(struct planner *p);

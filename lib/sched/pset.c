@@ -35,12 +35,8 @@ site_labels(struct placer *placer)
 		struct words labels =
 			words_split(pool, state_text(placer->state, node->labels), ",");
 
-		for (size_t j = 0; node->configured && j < labels.count; j++) {
-			const char *key = strsep(&labels.word[j], "=");
-
-			if (!list_has(buf_text(&keys), key))
-				buf_join(&keys, ',', key);
-		}
+		for (size_t j = 0; node->configured && j < labels.count; j++)
+			list_add(&keys, strsep(&labels.word[j], "="));
 	}
 	return buf_keep(&keys, pool);
 }
@@ -55,8 +51,11 @@ static int
 stretch_compare(const void *left, const void *right)
 {
 	const struct stretch *a = left, *b = right;
+	int by_set = stretch_compare_sets(a, b);
 
-	return stretch_compare_sets(a, b) ?: a->has_gpus - b->has_gpus ?: (int)a->first - (int)b->first;
+	ORDER_BY(by_set, 0);
+	ORDER_BY(a->has_gpus, b->has_gpus);
+	return (int)a->first - (int)b->first;
 }
 
 /* Equal sets keep the order of their first nodes. */
@@ -65,12 +64,10 @@ set_compare(const void *left, const void *right)
 {
 	const struct pset *a = *(struct pset *const *)left, *b = *(struct pset *const *)right;
 
-	if (a->cores != b->cores)
-		return a->cores < b->cores ? -1 : 1;
-	if (a->mem != b->mem)
-		return a->mem < b->mem ? -1 : 1;
-	return a->nodes[0] != b->nodes[0] ? (int)a->nodes[0] - (int)b->nodes[0]
-					  : strcmp(a->name, b->name);
+	ORDER_BY(a->cores, b->cores);
+	ORDER_BY(a->mem, b->mem);
+	ORDER_BY(a->nodes[0], b->nodes[0]);
+	return strcmp(a->name, b->name);
 }
 
 /* Neighbours that are in the same sets share one list of them. */

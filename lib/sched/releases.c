@@ -6,7 +6,7 @@
 void
 releases_reset(struct releases *r, struct view *view)
 {
-	r->count = r->given = r->share_count = r->heap_count = r->unread = 0;
+	r->count = r->given = r->share_count = r->heap.count = r->unread = 0;
 	r->view = view;
 }
 
@@ -14,8 +14,7 @@ void
 releases_add(struct releases *r, const struct share *share, int level, int64_t key)
 {
 	RESERVE(r->shares, r->share_capacity, r->share_count + 1);
-	RESERVE(r->heap, r->heap_capacity, r->heap_count + 1);
-	heap_push(r->heap, &r->heap_count, (struct ranked){ key, level, r->share_count });
+	heap_push(&r->heap, (struct ranked){ key, level, r->share_count });
 	r->shares[r->share_count++] = share;
 }
 
@@ -68,35 +67,34 @@ releases_foresee(struct planner *p, const struct candidate *candidate, struct vi
 				foresee(p, share, due_of(p->now, b->candidate->limit));
 }
 
-/* Takes the sooner of the timetable's next and the heap's first. False if there is neither. */
+/* Puts the sooner of the timetable's next and the heap's first in order. False if there is none. */
 static bool
-take_next(struct planner *p, struct release *next)
+order_next(struct planner *p)
 {
 	struct releases *r = &p->releases;
 	struct ranked first;
 
 	for (; r->unread > 0; r->unread--) {
-		const struct holding *holding =
-			&p->timetable.holdings[p->timetable.count - r->unread];
-		const struct share *share = state_share(p->state, holding->due.index);
+		const struct holding *next = &p->timetable.holdings[p->timetable.count - r->unread];
+		const struct share *share = state_share(p->state, next->due.index);
 
-		if (!r->suitable[holding->node])
+		if (!r->suitable[next->node])
 			continue;
-		if (holding->due.level != AT_LIMIT) {
-			foresee(p, share, holding->due);
+		if (next->due.level != AT_LIMIT) {
+			foresee(p, share, next->due);
 			continue;
 		}
-		if (r->heap_count > 0 && r->heap->level == AT_LIMIT &&
-			r->heap->key < holding->due.key)
+		if (r->heap.count > 0 && r->heap.items->level == AT_LIMIT &&
+			r->heap.items->key < next->due.key)
 			break;
-		*next = (struct release){ share, holding->due.key };
+		r->ordered[r->count++] = (struct release){ share, next->due.key };
 		r->unread--;
 		return true;
 	}
-	if (r->heap_count == 0)
+	if (r->heap.count == 0)
 		return false;
-	first = heap_pop(r->heap, &r->heap_count);
-	*next = (struct release){ r->shares[first.index],
+	first = heap_pop(&r->heap);
+	r->ordered[r->count++] = (struct release){ r->shares[first.index],
 		first.level == AT_LIMIT ? first.key : FOREVER };
 	return true;
 }
@@ -105,13 +103,10 @@ take_next(struct planner *p, struct release *next)
 static bool
 releases_reach(struct planner *p, size_t count)
 {
-	struct releases *r = &p->releases;
-
-	for (; r->count < count; r->count++) {
-		RESERVE(r->ordered, r->capacity, r->count + 1);
-		if (!take_next(p, &r->ordered[r->count]))
+	RESERVE(p->releases.ordered, p->releases.capacity, count);
+	while (p->releases.count < count)
+		if (!order_next(p))
 			return false;
-	}
 	return true;
 }
 

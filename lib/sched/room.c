@@ -38,7 +38,7 @@ candidate_ask(struct planner *p, const struct candidate *candidate)
 
 /* Whether it would start if there were no reservations, limits or drains ahead. */
 static bool
-fits_now(struct planner *p, const struct candidate *candidate)
+fits_in_free(struct planner *p, const struct candidate *candidate)
 {
 	struct refusal *refusal;
 	struct ask ask;
@@ -61,7 +61,7 @@ reservations_heed(struct planner *p, const struct candidate *candidate)
 {
 	if (!reservations_owed(p, candidate))
 		return true;
-	if (!fits_now(p, candidate))
+	if (!fits_in_free(p, candidate))
 		return false;
 	reservations_catch_up(p);
 	return true;
@@ -128,21 +128,21 @@ newest_fitting(struct planner *p)
 		uint64_t hopeful = those_hopeful(p, bundle);
 
 		for (uint32_t i = bundle->count; hopeful != 0 && i-- > 0;)
-			if (hopeful >> i & 1 && fits_now(p, &bundle->candidates[i]))
+			if (hopeful >> i & 1 && fits_in_free(p, &bundle->candidates[i]))
 				return &bundle->candidates[i];
 	}
 	return NULL;
 }
 
 bool
-may_fit(struct planner *p, struct candidate *candidate)
+may_have_room(struct planner *p, struct candidate *candidate)
 {
 	return candidate->served != p->pass && reservations_heed(p, candidate) &&
-		!reservation_shuts_out(p, candidate) && fits_now(p, candidate);
+		!reservation_shuts_out(p, candidate) && fits_in_free(p, candidate);
 }
 
 bool
-fits(struct planner *p, struct candidate *candidate)
+has_room(struct planner *p, struct candidate *candidate)
 {
-	return may_fit(p, candidate) && find_room(p, candidate, NULL);
+	return may_have_room(p, candidate) && find_room(p, candidate, NULL);
 }

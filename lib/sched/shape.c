@@ -373,6 +373,13 @@ shape_number(const struct shape *shape)
 	return shape->number;
 }
 
+void
+term_groups(struct buf *list, const struct request *request)
+{
+	for (size_t i = 0; i < request->term_count; i++)
+		list_add(list, request->terms[i].group);
+}
+
 const char *
 shape_labels(struct placer *placer, const struct shape *shape)
 {
@@ -380,11 +387,6 @@ shape_labels(struct placer *placer, const struct shape *shape)
 
 	if (shape->grouping.pool != NULL)
 		buf_puts(&keys, shape->grouping.pool->keys);
-	for (size_t i = 0; i < shape->request.term_count; i++) {
-		const char *group = shape->request.terms[i].group;
-
-		if (group != NULL && !list_has(buf_text(&keys), group))
-			buf_join(&keys, ',', group);
-	}
+	term_groups(&keys, &shape->request);
 	return buf_keep(&keys, &placer->site.pool);
 }

@@ -60,7 +60,7 @@ timetable_refresh(struct planner *p)
 
 	if (t->read == state->root.records)
 		return;
-	for (const struct holding *each = t->holdings; each < t->holdings + t->count; each++)
+	for (const struct holding *each = t->holdings, *end = each + t->count; each < end; each++)
 		if (*bundle_edited(state, each->job) <= t->read)
 			t->holdings[kept++] = *each;
 		else if (each->run != 0)

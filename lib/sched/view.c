@@ -137,7 +137,7 @@ summaries_change(struct view *view, uint32_t node, const struct vacancy *vacancy
 			summary_change(&view->summaries[in->set->number], &vacancy->free, sign);
 }
 
-static void
+static struct vacancy *
 change_add(struct view *view, uint32_t node)
 {
 	if (view->changed_count == 0)
@@ -145,25 +145,27 @@ change_add(struct view *view, uint32_t node)
 	RESERVE(view->changed, view->changed_capacity, view->changed_count + 1);
 	view->changed[view->changed_count] = view_vacancy(view, node);
 	view->change[node] = ++view->changed_count;
+	return &view->changed[view->changed_count - 1];
 }
 
 /* A change to a node's vacancy goes between these two. */
 static inline struct vacancy *
 change_begin(struct view *view, uint32_t node)
 {
-	if (change_of(view, node) == NULL)
-		change_add(view, node);
+	struct vacancy *vacancy = change_of(view, node) ?: change_add(view, node);
+
 	if (view->summary_count > 0)
-		summaries_change(view, node, change_of(view, node), -1);
-	return change_of(view, node);
+		summaries_change(view, node, vacancy, -1);
+	return vacancy;
 }
 
 static inline void
 change_end(struct view *view, uint32_t node, const struct vacancy *vacancy)
 {
-	view->free_cores -= view->usable[node];
-	view->usable[node] = vacancy->locks > 0 ? 0 : MAX(vacancy->free.of[CORES], 0);
-	view->free_cores += view->usable[node];
+	int64_t usable = vacancy->locks > 0 ? 0 : MAX(vacancy->free.of[CORES], 0);
+
+	view->free_cores += usable - view->usable[node];
+	view->usable[node] = usable;
 	if (view->summary_count > 0)
 		summaries_change(view, node, vacancy, 1);
 }
@@ -206,7 +208,8 @@ view_copy(struct view *view, const struct view *from)
 	memcpy(view->change, from->change, view->node_count * sizeof *view->change);
 }
 
-static inline void
+/* A reservation may make thousands of these, and with a known sign they are quicker. */
+__attribute__((always_inline)) static inline void
 view_change(struct view *view, const struct share *share, int sign)
 {
 	struct vacancy *vacancy = change_begin(view, share->node);

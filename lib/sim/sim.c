@@ -12,9 +12,8 @@ struct replay {
 	struct world world;
 	struct plan plan;
 	size_t arrived, ended, resizes;
-	struct ranked *ends; /* a resize leaves a stale one behind */
-	size_t end_count, end_capacity;
-	double busy; /* core-microseconds */
+	struct heap ends; /* a resize leaves a stale one behind */
+	double busy;      /* core-microseconds */
 	struct buf names;
 };
 
@@ -30,8 +29,7 @@ expect_end(struct replay *r, struct sim_job *job)
 	double length = job->length * sim_job_stretch(&r->world, job, job->nodes_now);
 
 	job->ends = job->working + llround(job->left * length);
-	RESERVE(r->ends, r->end_capacity, r->end_count + 1);
-	heap_push(r->ends, &r->end_count, (struct ranked){ job->ends, 0, job - r->world.jobs });
+	heap_push(&r->ends, (struct ranked){ job->ends, 0, job - r->world.jobs });
 }
 
 static void
@@ -81,11 +79,12 @@ resize_run(struct replay *r, const struct change *change, struct error *e)
 }
 
 static int
-end_run(struct replay *r, const struct sim_job *job, struct error *e)
+end_run(struct replay *r, struct sim_job *job, struct error *e)
 {
 	struct world *world = &r->world;
 
 	r->ended++;
+	job->over = true;
 	return world_apply(world,
 		(struct record){ .type = RECORD_END,
 			.run = job->run,
@@ -141,12 +140,12 @@ arrival(const struct replay *r)
 static usec_t
 next_end(struct replay *r)
 {
-	while (r->end_count > 0) {
-		const struct sim_job *job = &r->world.jobs[r->ends[0].index];
+	while (r->ends.count > 0) {
+		const struct sim_job *job = &r->world.jobs[r->ends.items->index];
 
-		if (job->ends == r->ends[0].key && job->run != 0)
+		if (job->ends == r->ends.items->key && !job->over)
 			return job->ends;
-		heap_pop(r->ends, &r->end_count);
+		heap_pop(&r->ends);
 	}
 	return FOREVER;
 }
@@ -171,13 +170,9 @@ step(struct replay *r, struct error *e)
 		return error_set(e, "%zu jobs never start: a limit holds them back for good",
 			world->count - r->ended);
 	advance(r, MIN(event, r->plan.wake));
-	while (next_end(r) == world->now) {
-		struct sim_job *job = &world->jobs[r->ends[0].index];
-
-		if (end_run(r, job, e) == -1)
+	while (next_end(r) == world->now)
+		if (end_run(r, &world->jobs[heap_pop(&r->ends).index], e) == -1)
 			return -1;
-		job->run = 0;
-	}
 	for (; arrival(r) == world->now; r->arrived++) {
 		const struct sim_job *job = &world->jobs[r->arrived];
 		/* The spool belongs to user 0. */
@@ -191,36 +186,28 @@ step(struct replay *r, struct error *e)
 	return pass(r, e);
 }
 
-static int
-by_value(const void *a, const void *b)
-{
-	double x = *(const double *)a, y = *(const double *)b;
-
-	return (x > y) - (x < y);
-}
-
 static void
 measure(const struct replay *r, struct figures *figures)
 {
 	const struct world *world = &r->world;
 	size_t count = world->count;
-	double *waits = xcalloc(count, sizeof *waits);
+	uint64_t *waits = xcalloc(count, sizeof *waits);
 
 	for (size_t i = 0; i < count; i++) {
 		const struct sim_job *job = &world->jobs[i];
 		usec_t submitted = SIM_EPOCH + job->traced->submit;
 		double response = (double)(job->ends - submitted) / SECOND;
 
-		waits[i] = (double)(job->started - submitted) / SECOND;
-		figures->mean_wait += waits[i] / count;
+		waits[i] = job->started - submitted;
+		figures->mean_wait += (double)waits[i] / SECOND / count;
 		figures->mean_response += response / count;
 		figures->mean_bsld +=
 			fmax(1, response / fmax((double)job->length / SECOND, SHORTEST_RUN)) /
 			count;
 	}
-	qsort(waits, count, sizeof *waits, by_value);
-	figures->p99_wait = waits[howmany(99 * count, 100) - 1];
-	figures->max_wait = waits[count - 1];
+	qsort(waits, count, sizeof *waits, compare_u64);
+	figures->p99_wait = (double)waits[howmany(99 * count, 100) - 1] / SECOND;
+	figures->max_wait = (double)waits[count - 1] / SECOND;
 	figures->utilisation =
 		r->busy / world->cores / (world->now - SIM_EPOCH - world->jobs[0].traced->submit);
 	figures->resizes = r->resizes;
@@ -246,7 +233,7 @@ simulate(const struct scenario *scenario, const struct trace *trace, struct figu
 		measure(&r, figures);
 	plan_free(&r.plan);
 	world_free(&r.world);
-	free(r.ends);
+	free(r.ends.items);
 	buf_free(&r.names);
 	return status;
 }

@@ -2,14 +2,6 @@
 #include "model/job.h"
 #include "spool/spool.h"
 
-static int
-by_run(const void *id, const void *tenancy)
-{
-	uint64_t x = *(const uint64_t *)id, y = ((const struct tenancy *)tenancy)->run;
-
-	return (x > y) - (x < y);
-}
-
 static void
 tenancy_add(struct timeline *t, const struct state *state, const struct run *run)
 {
@@ -84,7 +76,8 @@ observe(void *context, const struct state *state, const struct record *record,
 		record->type == RECORD_ACCEPT)
 		id = state_run(state, change_find(state, record->cites)->run)->id;
 	if (t->tenancy_count > 0 &&
-		(tenancy = bsearch(&id, t->tenancies, t->tenancy_count, sizeof *tenancy, by_run)))
+		(tenancy = bsearch(
+			 &id, t->tenancies, t->tenancy_count, sizeof *tenancy, compare_u64)))
 		follow_run(t, state, tenancy, record->at);
 }
 

@@ -14,7 +14,7 @@ struct bar {
 };
 
 struct tenancy {
-	uint64_t run;
+	uint64_t run; /* first, as they are sought by it */
 	uint32_t job, uid;
 	const char *id, *name;
 	size_t last_bar; /* counted from 1 */

@@ -39,6 +39,12 @@ usable(const struct world *world, const struct swf_job *job)
 		(job->estimate > 0 || world->scenario->cluster);
 }
 
+static uint32_t
+common_divisor(uint32_t a, uint32_t b)
+{
+	return b == 0 ? a : common_divisor(b, a % b);
+}
+
 /* Jobs resize by nodes, so the pool is cut into the largest that divide every job. */
 static uint32_t
 pool_node_size(const struct world *world, const struct trace *trace)
@@ -46,13 +52,8 @@ pool_node_size(const struct world *world, const struct trace *trace)
 	uint32_t size = world->cores;
 
 	for (size_t i = 0; world->scenario->malleable > 0 && i < trace->count; i++)
-		for (uint32_t other = usable(world, &trace->jobs[i]) ? trace->jobs[i].size : 0;
-			other;) {
-			uint32_t rest = size % other;
-
-			size = other;
-			other = rest;
-		}
+		if (usable(world, &trace->jobs[i]))
+			size = common_divisor(size, trace->jobs[i].size);
 	return size;
 }
 

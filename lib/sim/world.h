@@ -16,6 +16,7 @@ struct sim_job {
 
 	uint64_t run;
 	uint32_t nodes_now;
+	bool over;
 	usec_t started, ends;
 	usec_t working; /* since when, as it does nothing while it resizes */
 	double left;    /* the part of its work that was left then */
