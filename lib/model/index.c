@@ -207,11 +207,11 @@ name_holds(const char *name, const char *clue)
 }
 
 static int
-newest_first(const void *a, const void *b)
+oldest_first(const void *a, const void *b)
 {
 	const struct job *x = *(const struct job *const *)a, *y = *(const struct job *const *)b;
 
-	return (x < y) - (x > y);
+	return (x > y) - (x < y);
 }
 
 /* A few live jobs may lie far apart in a long history. */
@@ -233,13 +233,14 @@ jobs_sift(const struct state *state, const struct sieve *sieve, size_t *count)
 	uint16_t hash = text_hash(clue);
 	bool listed = live_list_is_quicker(state, sieve);
 	row_t row = listed ? state->root.live_jobs.last : state_job_count(state);
-	const struct job **jobs;
+	const struct job **jobs, **end;
 	size_t left = 0;
 
 	for (uint32_t i = 0; i < state_cohort_count(state); i++)
 		if (sieve->cohorts == NULL || sieve->cohorts[i])
 			left += cohort_size(state_cohort(state, i), sieve->kinds);
 	jobs = xreallocarray(NULL, left + 1, sizeof *jobs);
+	end = jobs + left;
 	/* From the newest back, until as many as the cohorts count have been seen. */
 	for (*count = 0; left > 0; row = listed ? state_job(state, row)->previous_live : row - 1) {
 		const struct tag *tag = state_tag(state, row);
@@ -252,16 +253,11 @@ jobs_sift(const struct state *state, const struct sieve *sieve, size_t *count)
 		if (sieve->name == NULL ||
 			((exact ? tag->name_hash == hash : name_holds(name, clue)) &&
 				name_matches(sieve->name, name)))
-			jobs[(*count)++] = state_job(state, row);
+			*(end - ++*count) = state_job(state, row);
 	}
 	pool_free(&pool);
+	memmove(jobs, end - *count, *count * sizeof *jobs);
 	if (listed) /* a job that was requeued stands at the list's end */
-		qsort(jobs, *count, sizeof *jobs, newest_first);
-	for (size_t i = 0; i < *count / 2; i++) {
-		const struct job *newer = jobs[i];
-
-		jobs[i] = jobs[*count - 1 - i];
-		jobs[*count - 1 - i] = newer;
-	}
+		qsort(jobs, *count, sizeof *jobs, oldest_first);
 	return jobs;
 }
