@@ -8,7 +8,7 @@ packages_for() {
 	build) echo gcc libc6-dev make pkg-config libbsd-dev libconfuse-dev libyaml-dev \
 		libxxhash-dev libjansson-dev libexpat1-dev libhwloc-dev libpmix-dev ;;
 	test) echo bats spin jq procps bsdutils util-linux iproute2 strace libxml2-utils zsh \
-		passwd keyutils python3-distributed openmpi-bin libopenmpi-dev mpich libmpich-dev ;;
+		passwd keyutils libnss-extrausers python3-distributed openmpi-bin libopenmpi-dev mpich libmpich-dev ;;
 	lint) echo clang-format clang-tidy shellcheck mandoc libmpich-dev ;;
 	network) echo moosefs-master moosefs-chunkserver moosefs-client fuse3 ;;
 	bench) echo strace xz-utils task-spooler iproute2 openmpi-bin libopenmpi-dev mpich libmpich-dev ;;

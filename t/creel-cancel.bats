@@ -75,3 +75,28 @@ two_users() {
 	need_sandbox
 	sandboxed two_users
 }
+
+# The name service is a module of the C library, as a site's LDAP is.
+users_from_afar() {
+	mount -t tmpfs tmpfs /var/lib/extrausers
+	echo far:x:61500:61500::/mnt/work:/bin/sh >/var/lib/extrausers/passwd
+	printf '%s\n' far:x:61500: lab:x:61501:far >/var/lib/extrausers/group
+	sed -i -E 's/^(passwd|group):.*/\1: files extrausers/' /etc/nsswitch.conf
+	printf '#!/bin/sh\nid -Gn >/mnt/work/sender\n' >/mnt/bin/sendmail
+	chmod +x /mnt/bin/sendmail
+	echo 'sendmail = "/mnt/bin/sendmail"' >>/etc/creel.conf
+	creel-init --shared
+	printf '#!/bin/sh\n#PBS -u far -W group_list=far -m a\n' >job
+	as far creel-submit --hold job 2>warnings
+	equal "$(sed '/no cluster is running/d' warnings)" ''
+	as user1 creel-submit --hold -- true
+	creel-cancel --user far
+	equal "$(creel-stat --all -H -o user,state | xargs)" 'far cancelled user1 held'
+	eventually grep -qsx 'far lab' sender
+	denied "there is no user 'near'" creel-cancel --user near
+}
+
+@test "users and groups that are not in /etc/passwd are found" {
+	need_sandbox
+	sandboxed users_from_afar
+}

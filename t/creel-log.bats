@@ -2,11 +2,11 @@ load helpers
 
 @test "a job's events are listed in order, with those that had no effect" {
 	cluster --nodes 1 --cores 2
-	creel-submit --wait -- sleep 0.1 # too long to vouch for its node, so the next are claimed
-	creel-submit --wait --array 1-2 -- sleep 0.1
+	creel-submit --wait -- true
+	creel-submit --wait --array 1-2 -- true
 	run -3 creel-cancel 1
-	equal "$(creel-log -H -o event 1 | xargs)" 'submit start claim end cancel'
-	equal "$(creel-log -H -o job,event 2.2 | xargs)" '2 submit 2.2 start 2.2 claim 2.2 end'
+	equal "$(creel-log -H -o event 1 | xargs)" 'submit start end cancel'
+	equal "$(creel-log -H -o job,event 2.2 | xargs)" '2 submit 2.2 start 2.2 end'
 	equal "$(creel-log --json 1 | jq -r '.[].void // empty')" 'it has already finished'
 	creel-log --json | jq -e 'map(.record) == [range(1; length + 1)] and .[0].event == "spool"'
 	run -1 creel-log 9

@@ -16,18 +16,38 @@ has_node() { creel-nodes "$1" &>/dev/null; }
 	creel-wait 1
 }
 
-@test "starts carry their claims while a node runs short jobs, and not after a pause" {
+events() { creel-log -H -o event "$1" | xargs; }
+
+@test "starts for another host carry their claims while it runs short jobs, and not after a pause" {
 	burst() {
 		creel-submit --wait -o /dev/null --array 1-40 -- true
 		creel-log -H -o event,detail | grep -q '^start.*claimed=1'
 	}
-	cluster --nodes 1 --cores 1
+	echo 'nodes: {names: n1, cores: 1}' >cluster.yaml
+	creel-init --config cluster.yaml
+	daemon a creel-sched --watch
+	daemon b creel-noded --node n1
 	eventually burst
 	creel-submit --wait -- sleep 0.1
-	id=$(creel-submit --wait -- true)
-	equal "$(creel-log -H -o event "$id" | xargs)" 'submit start claim end'
+	equal "$(events "$(creel-submit --wait -- true)")" 'submit start claim end'
 	creel-log --json | jq -e 'map(select(.event == "start")) as $starts | map(select(.event == "claim")) as $claims |
 		($starts | map(select(.detail | test("claimed=1") | not)) | length) == ($claims | length)'
+}
+
+@test "starts for this host carry their claims, unless its daemon is stopped or dead" {
+	cluster --nodes 1 --cores 2
+	creel-submit --wait -- sleep 0.1
+	equal "$(events 1)" 'submit start end'
+	noded=$(creel-local status -H -o pid | tail -1)
+	unclaimed() {
+		id=$(creel-submit -- true)
+		eventually in_state "$id" running
+		run -1 grep claim <(creel-log "$id")
+	}
+	freeze "$noded"
+	unclaimed
+	kill -KILL "$noded" && eventually gone "$noded"
+	unclaimed
 }
 
 @test "a watching scheduler packs the journal once a burst is over" {
