@@ -21,7 +21,7 @@ apbasil_check(const char *name, struct error *e)
 		return access(name, X_OK) == 0 ? 0 : error_sys(e, "%s", name);
 	path = words_split(&pool, getenv("PATH"), ":");
 	for (size_t i = 0; i < path.count && !empty(name); i++)
-		found |= access(pool_printf(&pool, "%s/%s", path.word[i], name), X_OK) == 0;
+		found |= access(path_join(&pool, path.word[i], name), X_OK) == 0;
 	pool_free(&pool);
 	return found ? 0 : error_set(e, "%s: no such program is in PATH; give its path", name);
 }

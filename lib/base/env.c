@@ -44,13 +44,13 @@ env_put(struct words *env, struct pool *pool, const char *entry)
 		words_add(env, pool, entry);
 }
 
-static const char *
-entry_make(struct pool *pool, const char *name, const char *value)
+void
+env_assign(struct words *env, struct pool *pool, const char *name, const char *value)
 {
 	char *entry = pool_alloc(pool, strlen(name) + strlen(value) + 2, 1);
 
 	stpcpy(stpcpy(stpcpy(entry, name), "="), value);
-	return entry;
+	env_put(env, pool, entry);
 }
 
 void
@@ -59,7 +59,7 @@ env_set(struct words *env, struct pool *pool, const char *name, const char *form
 	va_list args;
 
 	va_start(args, format);
-	env_put(env, pool, entry_make(pool, name, pool_vprintf(pool, format, args)));
+	env_assign(env, pool, name, pool_vprintf(pool, format, args));
 	va_end(args);
 }
 
@@ -67,7 +67,7 @@ void
 env_default(struct words *env, struct pool *pool, const char *name, const char *value)
 {
 	if (entry_of(env, name) == NULL)
-		words_add(env, pool, entry_make(pool, name, value));
+		env_assign(env, pool, name, value);
 }
 
 void

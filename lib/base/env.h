@@ -12,6 +12,7 @@ const char *env_get(const struct words *env, const char *name);
 void env_put(struct words *env, struct pool *pool, const char *entry);
 void env_set(struct words *env, struct pool *pool, const char *name, const char *format, ...)
 	PRINTF_LIKE(4);
+void env_assign(struct words *env, struct pool *pool, const char *name, const char *value);
 /* Sets it unless it is set. */
 void env_default(struct words *env, struct pool *pool, const char *name, const char *value);
 /* Removes the entries that start so: "PMI_" for a family, "TMPDIR=" for one. */

@@ -44,6 +44,15 @@ token_valid(const char *text)
 	return length == sizeof(struct token) - 1 && text[length] == '\0';
 }
 
+char *
+path_join(struct pool *pool, const char *dir, const char *name)
+{
+	char *path = pool_alloc(pool, strlen(dir) + strlen(name) + 2, 1);
+
+	stpcpy(stpcpy(stpcpy(path, dir), "/"), name);
+	return path;
+}
+
 int
 write_all(int fd, const void *bytes, size_t length)
 {

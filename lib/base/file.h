@@ -17,6 +17,8 @@ struct token token_new(void);
 struct token token_of(uint64_t bits);
 bool token_valid(const char *text);
 
+char *path_join(struct pool *pool, const char *dir, const char *name);
+
 /* These two set errno alone. read_all adds to out, and fails with EFBIG past the limit. */
 int write_all(int fd, const void *bytes, size_t length);
 int read_all(int fd, size_t limit, struct buf *out);

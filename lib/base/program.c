@@ -14,7 +14,7 @@ program_path(struct pool *pool, const char *name)
 
 	if (readlink("/proc/self/exe", self, sizeof self - 1) == -1)
 		return pool_strdup(pool, name);
-	return pool_printf(pool, "%s/%s", dirname(self), name);
+	return path_join(pool, dirname(self), name);
 }
 
 static int

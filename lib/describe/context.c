@@ -23,7 +23,7 @@ context_path(struct description *job, const char *path, struct error *e)
 	}
 	if (same(path, "."))
 		return job->here;
-	return pool_printf(&job->pool, "%s/%s", same(job->here, "/") ? "" : job->here, path);
+	return path_join(&job->pool, same(job->here, "/") ? "" : job->here, path);
 }
 
 struct submitter

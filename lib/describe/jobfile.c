@@ -155,7 +155,7 @@ static const char *
 executable_path(const struct jobfile *file)
 {
 	const char *name = file->executable;
-	const char *here = pool_printf(file->pool, "%s/%s", file->job->body.directory ?: ".", name);
+	const char *here = path_join(file->pool, file->job->body.directory ?: ".", name);
 	struct stat info;
 
 	if (strchr(name, '/') == NULL && stat(here, &info) == 0 && S_ISREG(info.st_mode) &&

@@ -217,9 +217,8 @@ read_value(struct phrase *p, bool verbatim)
 		return error_set(
 			p->e, "%s: the FileSystem %s has no MountPoint", p->origin, system);
 	if (system != NULL)
-		p->value = empty(p->value) && !empty(mount)
-			? mount
-			: pool_printf(p->pool, "%s/%s", mount, p->value);
+		p->value = empty(p->value) && !empty(mount) ? mount
+							    : path_join(p->pool, mount, p->value);
 	words_add(&p->words, p->pool, p->value);
 	return 0;
 }

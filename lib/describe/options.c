@@ -236,7 +236,7 @@ read_variable(const struct value *v)
 	if (value == NULL)
 		return error_set(v->e, "%s is not set here, so it cannot be passed on", name);
 	if (env_get(&settled, name) == NULL)
-		env_set(variables, &v->job->pool, name, "%s", value);
+		env_assign(variables, &v->job->pool, name, value);
 	return 0;
 }
 

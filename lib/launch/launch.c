@@ -70,7 +70,7 @@ take_context(struct step *step, const struct launch *launch)
 	if (body->directory != NULL)
 		step->directory = *body->directory == '/'
 			? body->directory
-			: pool_printf(&step->pool, "%s/%s", step->directory, body->directory);
+			: path_join(&step->pool, step->directory, body->directory);
 	if (description_given(launch->job, "umask"))
 		step->umask = body->umask;
 }
@@ -84,7 +84,7 @@ redirect(struct launch *launch, const struct step *step, const struct state *sta
 
 	body.directory = step->directory;
 	if (body.input != NULL && *body.input != '/')
-		body.input = pool_printf(pool, "%s/%s", body.directory, body.input);
+		body.input = path_join(pool, body.directory, body.input);
 	if (body.input != NULL &&
 		console_redirect(&launch->console, STDIN_FILENO, body.input, e) == -1)
 		return -1;

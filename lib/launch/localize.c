@@ -45,7 +45,7 @@ write_host_file(struct step *step, struct words *env, struct error *e)
 	buf_printf(&lines, "%s\n", words_join(pool, &step->slots, '\n'));
 	rc = file_replace(AT_FDCWD, path, &lines, 0600, false, e);
 	buf_free(&lines);
-	env_set(env, pool, "CREEL_HOSTFILE", "%s", path);
+	env_assign(env, pool, "CREEL_HOSTFILE", path);
 	env_set(env, pool, "CREEL_SIZE", "%zu", step->slots.count);
 	mpi_steer(env, pool, path, program_path(pool, "creel-rsh"));
 	return rc;
@@ -62,8 +62,7 @@ step_localize(struct step *step, struct error *e)
 	env_set(env, pool, "CREEL_SIZE", "%u", step->size);
 	/* Open MPI names its shared memory by host name, and shuns loopback between nodes. */
 	if (step->flags & STEP_TWINS)
-		env_set(env, pool, "OMPI_MCA_btl_vader_backing_directory", "%s",
-			scratch_directory());
+		env_assign(env, pool, "OMPI_MCA_btl_vader_backing_directory", scratch_directory());
 	if ((step->flags & STEP_ONE_MACHINE) && env_get(env, "OMPI_MCA_btl_tcp_if_exclude") == NULL)
 		env_default(env, pool, "OMPI_MCA_btl_tcp_if_include", "lo");
 	return step->slots.count > 0 ? write_host_file(step, env, e) : 0;

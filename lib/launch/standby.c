@@ -36,8 +36,8 @@ standby_open(struct standby *standby, struct step *step, uint32_t node, struct e
 	for (size_t i = 0; i < COUNT(addresses); i++)
 		env_set(env, pool, addresses[i], "%s.%u;tcp4://" LOOPBACK ":%s",
 			namespace_of_servers(step), node, port);
-	env_set(env, pool, "PMIX_NAMESPACE", "%s", namespace_of_ranks(step));
-	env_set(env, pool, "PMIX_HOSTNAME", "%s", step->nodes.word[node]);
+	env_assign(env, pool, "PMIX_NAMESPACE", namespace_of_ranks(step));
+	env_assign(env, pool, "PMIX_HOSTNAME", step->nodes.word[node]);
 	env_put(env, pool, "PMIX_SECURITY_MODE=native");
 	env_put(env, pool, "PMIX_GDS_MODULE=hash");
 	/* Without this, each rank of Open MPI 4 runs as a world of its own. */

@@ -84,7 +84,7 @@ static void
 add_text(const struct start *start, const char *name, const char *value)
 {
 	if (value != NULL)
-		env_set(start->variables, start->pool, name, "%s", value);
+		env_assign(start->variables, start->pool, name, value);
 }
 
 static void

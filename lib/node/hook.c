@@ -17,10 +17,10 @@ hook_environment(struct pool *pool, const struct conf *conf, const char *node)
 	struct words env = { 0 };
 
 	env_put(&env, pool, "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
-	env_set(&env, pool, "CREEL_NODE", "%s", node);
-	env_set(&env, pool, "CREEL_SPOOL", "%s", conf->spool);
+	env_assign(&env, pool, "CREEL_NODE", node);
+	env_assign(&env, pool, "CREEL_SPOOL", conf->spool);
 	if (conf->path != NULL)
-		env_set(&env, pool, "CREEL_CONF", "%s", conf->path);
+		env_assign(&env, pool, "CREEL_CONF", conf->path);
 	return env;
 }
 

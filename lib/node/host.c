@@ -62,7 +62,7 @@ host_open(struct host *host, const struct spool *spool, struct error *e)
 	struct buf path = { 0 };
 	int parent = spool_host_dir(spool, &path, e);
 	const char *name = pool_printf(&host->pool, LOGBOOKS, host->node);
-	const char *whole = pool_printf(&host->pool, "%s/%s", buf_text(&path), name);
+	const char *whole = path_join(&host->pool, buf_text(&path), name);
 
 	buf_free(&path);
 	host->conf = &spool->conf;

@@ -38,7 +38,7 @@ mpi_steer(struct words *env, struct pool *pool, const char *host_file, const cha
 	};
 
 	for (size_t i = 0; i < COUNT(forced); i++)
-		env_set(env, pool, forced[i][0], "%s", forced[i][1]);
+		env_assign(env, pool, forced[i][0], forced[i][1]);
 	/* Open MPI would bind from the machine's first core, which may be another job's. */
 	env_default(env, pool, "OMPI_MCA_hwloc_base_binding_policy", "none");
 	env_default(env, pool, "PRTE_MCA_hwloc_default_binding_policy", "none");

@@ -31,7 +31,7 @@ read_text(struct config *config, const char *path, struct error *e)
 static const char *
 own_path(struct config *config, const struct conf *conf)
 {
-	return pool_printf(&config->cluster.pool, "%s/" CLUSTER_FILE, conf->spool);
+	return path_join(&config->cluster.pool, conf->spool, CLUSTER_FILE);
 }
 
 int

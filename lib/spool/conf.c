@@ -217,7 +217,7 @@ conf_load(struct conf *conf, struct error *e)
 	}
 	if ((here = getcwd(NULL, 0)) == NULL)
 		return error_sys(e, "find the spool %s", spool);
-	conf->spool = pool_printf(&conf->pool, "%s/%s", here, spool);
+	conf->spool = path_join(&conf->pool, here, spool);
 	free(here);
 	return 0;
 }

@@ -80,7 +80,7 @@ output_file(struct pool *pool, const struct output_name *name, const struct body
 	if (pattern == NULL)
 		pattern = name->array ? "creel-%j.%a.out" : "creel-%j.out";
 	path = expand(pool, pattern, name);
-	return *path == '/' ? path : pool_printf(pool, "%s/%s", body->directory, path);
+	return *path == '/' ? path : path_join(pool, body->directory, path);
 }
 
 char *

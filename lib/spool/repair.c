@@ -185,7 +185,7 @@ old_set_aside(const struct spool *spool, struct salvage *salvage, struct error *
 					      : same(path, checkpoint_path(spool->appends).text))
 			continue;
 		if (renameat(spool->dir, path, spool->dir,
-			    pool_printf(&pool, "%s/%s", salvage->kept_in, names.word[i])) == -1)
+			    path_join(&pool, salvage->kept_in, names.word[i])) == -1)
 			rc = error_sys(e, "move %s", path);
 	}
 	pool_free(&pool);
