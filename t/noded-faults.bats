@@ -161,6 +161,21 @@ outlives_both() {
 	has_lines starts 3
 }
 
+@test "a rerun adds to the output of the run that was lost, and a requeue starts it afresh" {
+	site 1 && daemon n1
+	shell 'echo run; echo $$ >>starts; echo $PPID >shepherd; until [ -e go ]; do sleep 0.02; done' \
+		--rerun --array 1-2
+	eventually test -s shepherd
+	echo stale >creel-1.2.out
+	reboot n1 && daemon n1
+	touch go
+	creel-wait 1
+	equal "$(xargs <creel-1.1.out), $(<creel-1.2.out)" 'run run, run'
+	creel-alter --requeue 1.1
+	creel-wait 1
+	equal "$(<creel-1.1.out)" run
+}
+
 @test "a run is not started again when the state directory was wiped" {
 	site 1 && daemon n1
 	held 0

@@ -66,12 +66,14 @@ load noded
 @test "a job finds nothing of the one before it, whose directory it may have been given" {
 	site 1 && daemon n1
 	for mess in true ': >"$TMPDIR/x"' 'chmod 777 "$TMPDIR"' 'rmdir "$TMPDIR"' 'rm -r "${TMPDIR%/*}"' \
-		'rm -f "$CREEL_NODEFILE"; echo n9 >"$CREEL_NODEFILE"' true; do
+		'rm -f "$CREEL_NODEFILE"; echo n9 >"$CREEL_NODEFILE"' true \
+		'chmod +w "$CREEL_NODEFILE"; echo n9 >"$CREEL_NODEFILE"' \
+		': >"$TMPDIR/x"; touch -d @0 "$TMPDIR"' true; do
 		echo 'echo $(cat "$CREEL_NODEFILE"; ls -A "$TMPDIR"; stat -c %a "$TMPDIR") >>seen;' \
 			'echo "$TMPDIR" >>names;' "$mess"
 	done | creel-submit --each-line --wait
-	equal "$(sort seen | uniq -c | xargs)" '7 n1 700'
-	equal "$(sort -u names | wc -l)" 7
+	equal "$(sort seen | uniq -c | xargs)" '10 n1 700'
+	equal "$(sort -u names | wc -l)" 10
 	stop_daemon n1
 	eventually eval '! compgen -G "$BATS_TEST_TMPDIR/creel-*.*" >/dev/null'
 }
@@ -100,6 +102,16 @@ load noded
 	printf '%s\n' 'cd "$TMPDIR/.."; rm -f nodes; mkdir -p nodes/$(seq -s/ 100)' true |
 		creel-submit --each-line --wait
 	node_is n1 idle
+}
+
+@test "a node with far more slots than processors fills them all, even as its daemon is stopped" {
+	slots=$(($(getconf _NPROCESSORS_ONLN) + 60))
+	site 1 "$slots" && daemon n1
+	mkfifo never
+	shell 'echo >>starts; : <never' --array "1-$slots" -o /dev/null
+	eventually test -s starts
+	stop_daemon n1 TERM
+	eventually has_lines starts "$slots"
 }
 
 @test "a job that hangs opening its output can still be cancelled" {

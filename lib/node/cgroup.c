@@ -135,10 +135,15 @@ cgroup_name(struct cgroup *group, const char *base)
 void
 cgroup_open(struct cgroup *group)
 {
-	if (group->dir == -1 && !empty(group->path) &&
-		(mkdir(group->path, 0755) == 0 || errno == EEXIST) &&
-		(group->dir = open(group->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) != -1)
-		flock(group->dir, LOCK_SH | LOCK_NB);
+	struct pool pool = { 0 };
+
+	if (group->dir != -1 || empty(group->path) ||
+		(mkdir(group->path, 0755) == -1 && errno != EEXIST) ||
+		(group->dir = open(group->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) == -1)
+		return;
+	flock(group->dir, LOCK_SH | LOCK_NB);
+	group->controlled = find_line(group->dir, "cgroup.controllers", "", &pool) != NULL;
+	pool_free(&pool);
 }
 
 bool

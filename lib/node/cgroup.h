@@ -17,6 +17,7 @@ const char *cgroup_base(struct pool *pool);
 struct cgroup {
 	char *path;
 	int dir;         /* all below the next three take this, or -1 */
+	bool controlled; /* it has a controller, of memory or anything else */
 	usec_t cpu_time; /* of the runs that have left it */
 };
 

@@ -1,11 +1,11 @@
-#include <poll.h>
+#include <malloc.h>
 #include <sys/socket.h>
 
 #include "node/crew.h"
 #include "node/scratch.h"
 #include "node/shepherd.h"
 
-enum { IDLE_MILLISECONDS = 1000 };
+static const struct timeval idle_most = { .tv_sec = 1 };
 
 /* One byte, and one open file. */
 struct parcel {
@@ -43,12 +43,10 @@ hand_assign(struct hand *hand, int logbook)
 static int
 await_logbook(int line)
 {
-	struct pollfd daemon = { line, .events = POLLIN };
 	struct parcel parcel;
 	int logbook = -1;
 
-	if (poll(&daemon, 1, IDLE_MILLISECONDS) == 1 &&
-		recvmsg(line, parcel_wrap(&parcel), MSG_CMSG_CLOEXEC) == 1 &&
+	if (recvmsg(line, parcel_wrap(&parcel), MSG_CMSG_CLOEXEC) == 1 &&
 		CMSG_FIRSTHDR(&parcel.message) != NULL)
 		memcpy(&logbook, CMSG_DATA(CMSG_FIRSTHDR(&parcel.message)), sizeof logbook);
 	return logbook;
@@ -72,6 +70,7 @@ work(const struct host *host, int line)
 	char *spare = NULL;
 	int fd;
 
+	setsockopt(line, SOL_SOCKET, SO_RCVTIMEO, &idle_most, sizeof idle_most);
 	while ((fd = await_logbook(line)) != -1) {
 		drop_spare(&spare);
 		logbook_free(&book);
@@ -92,10 +91,11 @@ hire(const struct host *host, struct spool *spool)
 	int ends[2];
 	pid_t child;
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) == -1)
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == -1)
 		return (struct hand){ 0 };
 	if ((child = fork()) == 0) {
 		spool_disown(spool);
+		malloc_trim(0); /* or each job's fork would copy what was freed */
 		work(host, host_detach(host, ends[1], SHEPHERD_NAME));
 	}
 	close(ends[1]);
@@ -128,7 +128,7 @@ crew_return(struct crew *crew, struct hand *hand, const struct logbook *book)
 {
 	char finished;
 
-	if (read(hand->line, &finished, 1) == 1) {
+	if (recv(hand->line, &finished, 1, MSG_DONTWAIT) == 1) {
 		*PUSH(crew->idle, crew->count) = (struct hand){ hand->pid, hand->line,
 			scratch_spare(book->scratch), book->uid };
 		hand->pid = 0;

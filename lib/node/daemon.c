@@ -7,6 +7,7 @@
 
 #include "base/hostlist.h"
 #include "client/mail.h"
+#include "node/arrivals.h"
 #include "node/cray.h"
 #include "node/daemon.h"
 #include "node/gather.h"
@@ -178,6 +179,19 @@ send_status(struct daemon *daemon, struct error *e)
 	return 0;
 }
 
+/* Brings the host into line with the state. Returns when to do so again. */
+static usec_t
+tend_runs(struct daemon *daemon, const struct node *node)
+{
+	struct tenancies *tenancies = &daemon->tenancies;
+	usec_t admit_due, tend_due;
+
+	tenancies_match(tenancies, &daemon->spool.state, node);
+	admit_due = arrivals_admit(tenancies, &daemon->host, &daemon->spool, node);
+	tend_due = tenancies_tend(tenancies, &daemon->host, &daemon->spool);
+	return MIN(admit_due, tend_due);
+}
+
 /* So that no job is placed here meanwhile. Those that run are not touched. */
 static void
 sign_off(struct daemon *daemon, struct error *e)
@@ -193,10 +207,12 @@ sign_off(struct daemon *daemon, struct error *e)
 				.reason = "its daemon was stopped" });
 	if (send_records(daemon, e) == -1)
 		daemon->options->log(e->text);
-	/* A run may have been claimed for it just before. */
+	/* Runs may have been claimed for it just before. */
 	if ((node = node_find(&daemon->spool.state, daemon->host.node)) != NULL) {
 		act_on_host(&daemon->spool);
-		tenancies_tend(&daemon->tenancies, &daemon->host, &daemon->spool, node);
+		for (usec_t due = tend_runs(daemon, node); daemon->tenancies.in_line > 0;
+			due = tend_runs(daemon, node))
+			clock_sleep(due - clock_steady());
 		act_on_spool(&daemon->spool);
 	}
 }
@@ -220,7 +236,7 @@ play_round(struct daemon *daemon, usec_t *due, struct error *e)
 	act_on_host(spool);
 	if (daemon->tenancies.poked)
 		reap(daemon);
-	tend_due = tenancies_tend(&daemon->tenancies, &daemon->host, spool, node);
+	tend_due = tend_runs(daemon, node);
 	health_due = health_tend(&daemon->health, &daemon->host, &spool->conf);
 	cray_due = cray_tend(&daemon->cray, spool, daemon->host.node);
 	act_on_spool(spool);

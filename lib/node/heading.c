@@ -14,7 +14,7 @@ add_gpus(struct words *variables, struct pool *pool, const struct share *share)
 	for (uint32_t gpu = 0; gpu < GPUS_MAX; gpu++)
 		if (share->gpus >> gpu & 1)
 			buf_printf(&list, "%s%u", list.length > 0 ? "," : "", gpu);
-	env_set(variables, pool, "CUDA_VISIBLE_DEVICES", "%s", buf_text(&list));
+	env_assign(variables, pool, "CUDA_VISIBLE_DEVICES", buf_text(&list));
 	buf_free(&list);
 }
 
@@ -46,21 +46,33 @@ format_variables(struct buf *out, const struct host *host, const struct state *s
 	env_set(&variables, &pool, "CREEL_JOB_ID", "%u", job->id);
 	if (job->array)
 		env_set(&variables, &pool, "CREEL_TASK_ID", "%u", run->task);
-	env_set(&variables, &pool, "CREEL_NODE", "%s", host->node);
-	env_set(&variables, &pool, "CREEL_SPOOL", "%s", host->conf->spool);
+	env_assign(&variables, &pool, "CREEL_NODE", host->node);
+	env_assign(&variables, &pool, "CREEL_SPOOL", host->conf->spool);
 	env_set(&variables, &pool, "CREEL_NODEFILE", "%s/" SCRATCH_NODES, scratch);
 	env_set(&variables, &pool, "TMPDIR", "%s/" SCRATCH_TMP, scratch);
 	if (state_node(state, share->node)->has.gpus > 0)
 		add_gpus(&variables, &pool, share);
 	add_threads(&variables, &pool, state_text(state, job->request));
-	dialect_variables(&defaults, &pool, state, run,
-		pool_printf(&pool, "%s/" SCRATCH_RANKS, scratch),
-		pool_printf(&pool, "%s/" SCRATCH_GPUS, scratch));
+	dialect_variables(&defaults, &pool, state, run, path_join(&pool, scratch, SCRATCH_RANKS),
+		path_join(&pool, scratch, SCRATCH_GPUS));
 	for (size_t i = 0; i < variables.count; i++)
 		ENTRY(out, ENTRY_VARIABLE, .text = variables.word[i]);
 	for (size_t i = 0; i < defaults.count; i++)
 		ENTRY(out, ENTRY_DEFAULT, .text = defaults.word[i]);
 	pool_free(&pool);
+}
+
+/* Whether the task began once before, on a node that was lost. */
+static bool
+is_rerun(const struct state *state, const struct job *job, const struct run *run)
+{
+	if (!job->rerun || job->runs <= job->tasks - job->waiting)
+		return false;
+	EACH_LINKED (run, earlier, state, run->previous_of_job, previous_of_job)
+		if (earlier->position == run->position && earlier->claimed &&
+			earlier->result.state != JOB_QUEUED)
+			return earlier->state == JOB_LOST;
+	return false;
 }
 
 void
@@ -77,7 +89,8 @@ heading_format(struct buf *out, const struct host *host, const struct state *sta
 	ENTRY(out, ENTRY_JOB, .value = { job->id, run->task, job->array != 0, run->id },
 		.text = state_text(state, job->name));
 	ENTRY(out, ENTRY_OWNER, .value = { job->uid }, .text = state_text(state, job->groups));
-	ENTRY(out, ENTRY_BODY, .text = state_text(state, job->body));
+	ENTRY(out, ENTRY_BODY, .value = { is_rerun(state, job, run) },
+		.text = state_text(state, job->body));
 	ENTRY(out, ENTRY_ROLE,
 		.value = { share->node == run->head, job->each_node, run_on_alps(state, run),
 			late },

@@ -7,7 +7,7 @@
 static size_t
 young_runs(const struct tenancies *tenancies, usec_t now)
 {
-	size_t young = 0;
+	size_t young = tenancies->in_line;
 
 	for (size_t i = 0; i < tenancies->count; i++)
 		young +=
@@ -25,7 +25,8 @@ hold_ends(struct report *report, const struct tenancies *tenancies, const struct
 		ends += report->records[i].type == RECORD_END;
 	if (ends == 0)
 		return FOREVER;
-	if (young_runs(tenancies, now) >= ends)
+	/* The last quarter keep the node busy while the others are replaced. */
+	if (young_runs(tenancies, now) * 3 > ends)
 		until += HOLD_FOR_YOUNG;
 	else if (node->used.cores < node->has.cores)
 		until += HOLD_FOR_ANY;

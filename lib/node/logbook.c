@@ -141,6 +141,7 @@ fold_heading(struct logbook *book, enum entry_kind kind, const int64_t *value, c
 		book->groups = text;
 		break;
 	case ENTRY_BODY:
+		book->rerun = value[0];
 		book->body = text;
 		break;
 	case ENTRY_ROLE:
@@ -283,7 +284,7 @@ logbook_read(struct logbook *book, int fd)
 }
 
 int
-logbook_add(struct logbook *book, int fd, struct entry entry)
+entry_write(int fd, struct entry entry)
 {
 	struct buf line = { 0 };
 	int rc;
@@ -291,13 +292,21 @@ logbook_add(struct logbook *book, int fd, struct entry entry)
 	entry_format(&line, entry);
 	rc = write_all(fd, line.data, line.length);
 	buf_free(&line);
-	return rc == -1 ? -1 : logbook_read(book, fd);
+	return rc;
 }
 
 void
-logbook_insist(struct logbook *book, int fd, struct entry entry)
+entry_insist(int fd, struct entry entry)
 {
-	while (logbook_add(book, fd, entry) == -1)
+	while (entry_write(fd, entry) == -1)
+		clock_sleep(SECOND);
+}
+
+void
+logbook_add(struct logbook *book, int fd, struct entry entry)
+{
+	entry_insist(fd, entry);
+	while (logbook_read(book, fd) == -1)
 		clock_sleep(SECOND);
 }
 

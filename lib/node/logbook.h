@@ -17,7 +17,7 @@ enum entry_kind {
 	/* The heading */
 	ENTRY_JOB,      /* job, task, whether of an array, run; name */
 	ENTRY_OWNER,    /* uid; groups */
-	ENTRY_BODY,     /* ; token */
+	ENTRY_BODY,     /* whether a lost run came before; token */
 	ENTRY_ROLE,     /* leads, each_node, on_alps, late; the node that %N stands for */
 	ENTRY_SCRATCH,  /* ; path */
 	ENTRY_VARIABLE, /* ; NAME=VALUE */
@@ -66,7 +66,7 @@ struct logbook {
 	const char *groups, *body, *scratch, *incarnation;
 	struct words variables, defaults;
 	bool leads; /* this is the run's first node */
-	bool each_node, on_alps;
+	bool each_node, on_alps, rerun;
 	usec_t late; /* how long the run had been going when it gained this node */
 
 	pid_t daemon, shepherd;
@@ -96,15 +96,17 @@ struct logbook {
 
 void entry_format(struct buf *out, struct entry entry);
 #define ENTRY(out, ...) entry_format(out, (struct entry){ __VA_ARGS__ })
+/* Sets errno alone. */
+int entry_write(int fd, struct entry entry);
+/* For those who cannot go on without: waits out a full disk. */
+void entry_insist(int fd, struct entry entry);
 
 /* Folds an entry that is in no file. */
 void logbook_fold(struct logbook *book, struct entry entry);
-/* These two set errno alone. */
+/* Sets errno alone. */
 int logbook_read(struct logbook *book, int fd);
-/* Appends the entry, and reads up to the end. */
-int logbook_add(struct logbook *book, int fd, struct entry entry);
-/* The same, for those who cannot go on without: waits out a full disk. */
-void logbook_insist(struct logbook *book, int fd, struct entry entry);
+/* Insists on the entry, and reads up to the end. */
+void logbook_add(struct logbook *book, int fd, struct entry entry);
 void logbook_free(struct logbook *book);
 
 static inline bool

@@ -72,14 +72,14 @@ static int
 fill_scratch(struct program *program, struct error *e)
 {
 	const char *scratch = program->book->scratch;
-	const char *tmp = pool_printf(&program->pool, "%s/" SCRATCH_TMP, scratch);
+	const char *tmp = path_join(&program->pool, scratch, SCRATCH_TMP);
 	struct buf text = { (char *)program->body.script, program->body.script_length, 0 };
 
 	if (mkdir(tmp, 0700) == -1 && errno != EEXIST)
 		return error_sys(e, "make %s", tmp);
 	if (program->body.kind != BODY_SCRIPT)
 		return 0;
-	program->script = pool_printf(&program->pool, "%s/" SCRATCH_SCRIPT, scratch);
+	program->script = path_join(&program->pool, scratch, SCRATCH_SCRIPT);
 	if (program->step != NULL && access(program->script, F_OK) == 0)
 		return 0;
 	return file_replace(AT_FDCWD, program->script, &text, 0700, false, e);
@@ -97,9 +97,9 @@ static int
 open_output(struct program *program, int stream, const char *path, struct error *e)
 {
 	struct output_name other = program->book->name;
-	bool own = program->step == NULL && !program->book->each_node;
+	bool own = program->step == NULL && !program->book->each_node && !program->book->rerun;
 
-	/* A file that other tasks or nodes write to as well is never emptied. */
+	/* A file that other tasks, nodes or a lost run write to as well is never emptied. */
 	other.task++;
 	if (other.array)
 		own = own &&
@@ -152,7 +152,7 @@ make_environment(struct program *program)
 	env_remove(env, "CREEL_TASK_ID=");
 	env_remove(env, "CREEL_SCRIPT=");
 	mpi_forget(env);
-	mpi_steer(env, pool, pool_printf(pool, "%s/" SCRATCH_RANKS, program->book->scratch),
+	mpi_steer(env, pool, path_join(pool, program->book->scratch, SCRATCH_RANKS),
 		program->host->rsh);
 	for (size_t i = 0; i < variables->count; i++)
 		env_put(env, pool, variables->word[i]);
@@ -163,7 +163,7 @@ make_environment(struct program *program)
 		env_default(env, pool, pool_strndup(pool, entry, length), entry + length + 1);
 	}
 	if (program->script != NULL)
-		env_set(env, pool, "CREEL_SCRIPT", "%s", program->script);
+		env_assign(env, pool, "CREEL_SCRIPT", program->script);
 }
 
 static void

@@ -53,17 +53,17 @@ spawn(struct shepherd *shepherd, const char *step)
 {
 	pid_t child = cgroup_fork(shepherd->tree.cgroup);
 	struct error e;
-	sigset_t none;
 
 	if (child != 0)
 		return child;
 	setsid();
 	/* Until it execs, this process holds the logbook's lock too, so nobody misses this. */
 	if (step == NULL)
-		LOG(shepherd, ENTRY_BEGUN,
-			.value = { getpid(), shepherd->begun, clock_now(), clock_since_boot() });
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+		entry_insist(shepherd->fd,
+			(struct entry){ ENTRY_BEGUN,
+				.value = { getpid(), shepherd->begun, clock_now(),
+					clock_since_boot() } });
+	signals_unblock();
 	if (step != NULL || !shepherd->book->on_alps ||
 		cray_enter(shepherd->host->conf, shepherd->book->run, &e) == 0)
 		program_exec(shepherd->host, shepherd->book, step, &e);
@@ -259,8 +259,7 @@ leave_group(struct shepherd *shepherd)
 {
 	const struct logbook *book = shepherd->book;
 	struct cgroup *group = shepherd->group;
-	bool counts_memory = faccessat(group->dir, "memory.current", F_OK, 0) == 0;
-	uint64_t peak = counts_memory ? cgroup_number(group->dir, "memory.peak", "") : 0;
+	uint64_t peak = group->controlled ? cgroup_number(group->dir, "memory.peak", "") : 0;
 
 	if (book->shepherds > 1)
 		shepherd->cpu_time = (usec_t)cgroup_number(group->dir, "cpu.stat", "usage_usec ") -
@@ -268,8 +267,8 @@ leave_group(struct shepherd *shepherd)
 	shepherd->peak_mem = MAX(shepherd->peak_mem, peak);
 	limits_explain_kill(shepherd);
 	group->cpu_time += shepherd->cpu_time;
-	/* Counts of memory cannot be reset, and some kernels go on killing where they once did. */
-	if (counts_memory || shepherd->tree.killed || book->shepherds > 1 ||
+	/* A controller's counts and limits would stay, and some kernels go on killing. */
+	if (group->controlled || shepherd->tree.killed || book->shepherds > 1 ||
 		cgroup_divided(group->dir))
 		cgroup_remove(group);
 }

@@ -32,7 +32,7 @@ struct shepherd {
 };
 
 #define LOG(shepherd, ...) \
-	logbook_insist((shepherd)->book, (shepherd)->fd, (struct entry){ __VA_ARGS__ })
+	logbook_add((shepherd)->book, (shepherd)->fd, (struct entry){ __VA_ARGS__ })
 
 /*
  * Takes up wherever the logbook leaves off, and returns once nothing of the run is left.

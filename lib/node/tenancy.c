@@ -11,8 +11,6 @@
 #include "node/scratch.h"
 #include "node/tree.h"
 
-#define RETRY (50 * MILLISECOND)
-
 static struct short_text
 logbook_name(const struct tenancy *tenancy)
 {
@@ -120,10 +118,11 @@ bury_orphan(struct tenancy *tenancy, const struct host *host, const siginfo_t *e
 
 	/* The system call, unlike the function, gives the usage without reaping. */
 	syscall(SYS_waitid, P_PID, end->si_pid, &again, WEXITED | WNOWAIT, &used);
-	logbook_add(&tenancy->book, fd,
+	entry_write(fd,
 		(struct entry){ ENTRY_EXITED,
 			.value = { wait_status_of(end), clock_now(), rusage_cpu_time(&used),
 				used.ru_maxrss * KIB } });
+	logbook_read(&tenancy->book, fd);
 	close_quietly(fd);
 	if (tenancy->hand.pid != 0)
 		kill(tenancy->hand.pid, SIGCHLD);
@@ -204,7 +203,7 @@ give_shepherd(struct tenancy *tenancy, struct crew *crew, const struct host *hos
 	/* A daemon that was stopped, replaced and then continued has an old state. */
 	if (!host_current(host))
 		return;
-	tenancy->next_start = clock_steady() + MIN(tenancy->starts, 100) * RETRY;
+	tenancy->next_start = clock_steady() + MIN(tenancy->starts, 100) * TENANCY_RETRY;
 	tenancy->starts++;
 	if ((tenancy->hand = crew_take(crew, host, spool, book->uid)).pid == 0)
 		return;
@@ -218,24 +217,29 @@ give_shepherd(struct tenancy *tenancy, struct crew *crew, const struct host *hos
 	}
 }
 
-static void
-admit(struct tenancy *tenancy, struct crew *crew, const struct host *host, struct spool *spool)
+void
+tenancy_admit(struct tenancies *tenancies, const struct host *host, struct spool *spool,
+	const struct share *share)
 {
-	int fd = open_logbook(tenancy, host, O_CREAT | O_EXCL);
 	const struct state *state = &spool->state;
-	const struct share *share = tenancy->share;
+	const struct run *run = state_run(state, share->run);
+	struct tenancy *tenancy = add_tenancy(tenancies, run->id, share->joined);
+	int fd = open_logbook(tenancy, host, O_CREAT | O_EXCL);
 	struct buf orders = { 0 };
 	struct error e;
 
+	tenancy->arrived = clock_steady();
+	tenancy->held = true;
+	tenancy->share = share;
 	/* Turning it away takes these, even if no heading can be written. */
 	tenancy->book.leads = share_leads(state, share);
-	tenancy->book.each_node = state_job(state, state_run(state, share->run)->job)->each_node;
+	tenancy->book.each_node = state_job(state, run->job)->each_node;
 	if (fd != -1 && flock(fd, LOCK_EX | LOCK_NB) == 0) {
 		heading_format(&orders, host, state, share);
 		instruct(tenancy, host, spool, fd, &orders);
 	}
 	if (tenancy->book.headed && !tenancy->behind) {
-		give_shepherd(tenancy, crew, host, spool, fd);
+		give_shepherd(tenancy, &tenancies->crew, host, spool, fd);
 	} else if (host_current(host)) {
 		error_write(&e, error_errno(), "cannot write to the state directory");
 		turn_away(&tenancy->book, &e, true);
@@ -260,7 +264,7 @@ attend(struct tenancy *tenancy, struct crew *crew, const struct host *host, stru
 	} else if (fd != -1 && logbook_read(book, fd) == 0 && !book->done) {
 		if (!vacant && clock_steady() >= tenancy->next_start) {
 			tenancy->pidfd = syscall(SYS_pidfd_open, book->shepherd, 0);
-			tenancy->next_start = clock_steady() + RETRY;
+			tenancy->next_start = clock_steady() + TENANCY_RETRY;
 		}
 		instruct(tenancy, host, spool, fd, &orders);
 		if (vacant && !tenancy->behind && clock_steady() >= tenancy->next_start)
@@ -282,8 +286,8 @@ tenancies_have_strays(const struct tenancies *tenancies, const struct host *host
 	return false;
 }
 
-static void
-match_shares(struct tenancies *tenancies, const struct state *state, const struct node *node)
+void
+tenancies_match(struct tenancies *tenancies, const struct state *state, const struct node *node)
 {
 	for (size_t i = 0; i < tenancies->count; i++) {
 		tenancies->all[i].share = NULL;
@@ -297,39 +301,6 @@ match_shares(struct tenancies *tenancies, const struct state *state, const struc
 		if (tenancy != NULL && !share->leaving)
 			tenancy->share = share;
 	}
-}
-
-/* Returns false if some run has to wait. */
-static bool
-admit_arrivals(struct tenancies *tenancies, const struct host *host, struct spool *spool,
-	const struct node *node)
-{
-	const struct state *state = &spool->state;
-	bool all = true;
-
-	EACH_SHARE_ON (share, state, node) {
-		const struct run *run = state_run(state, share->run);
-		bool leads = share_leads(state, share);
-		struct tenancy *tenancy;
-		struct error e;
-
-		if (share->leaving || !run->claimed || run->stop != JOB_QUEUED ||
-			tenancy_of(tenancies, state, share) != NULL)
-			continue;
-		/* No command starts on a claim or a grant that a power cut could still undo. */
-		if ((leads && tenancies_have_strays(tenancies, host)) ||
-			((leads || state_job(state, run->job)->each_node) &&
-				spool_make_durable(spool, &e) == -1)) {
-			all = false;
-			continue;
-		}
-		tenancy = add_tenancy(tenancies, run->id, share->joined);
-		tenancy->arrived = clock_steady();
-		tenancy->held = true;
-		tenancy->share = share;
-		admit(tenancy, &tenancies->crew, host, spool);
-	}
-	return all;
 }
 
 int
@@ -356,15 +327,10 @@ awaited(const struct logbook *book)
 }
 
 usec_t
-tenancies_tend(struct tenancies *tenancies, const struct host *host, struct spool *spool,
-	const struct node *node)
+tenancies_tend(struct tenancies *tenancies, const struct host *host, struct spool *spool)
 {
 	usec_t again = FOREVER;
 
-	match_shares(tenancies, &spool->state, node);
-	if (host_is_node(host, &spool->state, node) &&
-		!admit_arrivals(tenancies, host, spool, node))
-		again = clock_steady() + RETRY;
 	for (size_t i = tenancies->count; i-- > 0;) {
 		struct tenancy *tenancy = &tenancies->all[i];
 		struct logbook *book = &tenancy->book;
@@ -383,7 +349,7 @@ tenancies_tend(struct tenancies *tenancies, const struct host *host, struct spoo
 			instruct(tenancy, host, spool, -1, &orders);
 		}
 		if (book->done ? !tenancy->held : tenancy->behind || tenancy_watch(tenancy) == -1)
-			again = clock_steady() + RETRY;
+			again = clock_steady() + TENANCY_RETRY;
 	}
 	tenancies->poked = false;
 	return again;

@@ -6,12 +6,14 @@
 
 #include "node/crew.h"
 
+#define TENANCY_RETRY (50 * MILLISECOND)
+
 struct tenancy {
 	uint64_t run, joined; /* as its share has them */
 	usec_t arrived;       /* by the steady clock; 0 if before this daemon */
 	struct logbook book;
 
-	/* As of the last tenancies_tend, and stale once the state changes. */
+	/* As of the last tenancies_match, and stale once the state changes. */
 	const struct share *share; /* NULL if it is leaving, or gone */
 	bool held;                 /* the journal still keeps resources for it */
 
@@ -34,6 +36,7 @@ struct tenancy {
 struct tenancies {
 	struct tenancy *all;
 	size_t count;
+	size_t in_line; /* runs that wait for others to have started */
 	struct crew crew;
 	bool poked; /* a shepherd may have written something */
 };
@@ -51,12 +54,14 @@ int tenancy_watch(const struct tenancy *tenancy);
 void tenancy_unattended(struct tenancies *tenancies, struct tenancy *tenancy);
 /* Notes the end of one of the daemon's children, before that is reaped. */
 void tenancies_bury(struct tenancies *tenancies, const struct host *host, const siginfo_t *end);
-/*
- * Brings the host into line with the state: starts, instructs, replaces and forgets
- * shepherds. Returns when to call again if nothing happens before.
- */
-usec_t tenancies_tend(struct tenancies *tenancies, const struct host *host, struct spool *spool,
-	const struct node *node);
+/* Finds each one's share. Call it before the next two, whenever the state has changed. */
+void tenancies_match(
+	struct tenancies *tenancies, const struct state *state, const struct node *node);
+/* Writes a logbook for a share that has none, and gives that to a shepherd. */
+void tenancy_admit(struct tenancies *tenancies, const struct host *host, struct spool *spool,
+	const struct share *share);
+/* Instructs, replaces and forgets shepherds. Returns when to call again if nothing happens. */
+usec_t tenancies_tend(struct tenancies *tenancies, const struct host *host, struct spool *spool);
 
 static inline bool
 share_leads(const struct state *state, const struct share *share)
