@@ -1,22 +1,9 @@
 #include <ctype.h>
 
 #include "describe/notes.h"
+#include "model/job.h"
 
 enum { ADDRESS_MAX = 254 };
-
-/* The value, which ends with its line. */
-static const char *
-note_find(const char *notes, const char *name)
-{
-	for (const char *line = notes; !empty(line); line += *line == '\n') {
-		const char *rest = text_after(line, name);
-
-		if (rest != NULL && *rest == '=')
-			return rest + 1;
-		line = strchrnul(line, '\n');
-	}
-	return NULL;
-}
 
 const char *
 note_get(struct pool *pool, const char *notes, const char *name)
