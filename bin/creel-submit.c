@@ -46,10 +46,9 @@ preview(struct description *job, const struct state *state)
 	struct buf out = { 0 };
 	struct error e;
 
-	if (submit_prepare(job, state, &e) == -1)
+	if (submit_preview(&out, job, state, &e) == -1)
 		fail(&e);
 	warn_of(job->warnings);
-	submit_preview(&out, job, state);
 	fputs(out.data, stdout);
 	buf_free(&out);
 	return EXIT_DONE;

@@ -28,18 +28,14 @@ name_check(const char *name, const char *what, struct error *e)
 		what, NAME_LENGTH_MAX);
 }
 
-static int
-add_name(struct words *names, struct pool *pool, const char *name, struct error *e)
-{
-	if (name_check(name, "node", e) == -1)
-		return -1;
-	if (names->count >= HOSTLIST_MAX)
-		return error_set(e, "more than the limit of %d nodes", HOSTLIST_MAX);
-	words_add(names, pool, pool_strdup(pool, name));
-	return 0;
-}
+struct walk {
+	hostlist_visitor *visit;
+	void *context;
+	struct buf name; /* as far as it is made */
+	struct pool pool;
+};
 
-/* As printf's %0*u, at a fraction of the cost: each submit expands its queue's nodes. */
+/* As printf's %0*u, at a fraction of the cost. */
 static void
 number_pad(struct buf *out, uint32_t number, size_t width)
 {
@@ -51,25 +47,33 @@ number_pad(struct buf *out, uint32_t number, size_t width)
 
 /* Appends what rest stands for to the name made so far, in every way. */
 static int
-expand(struct words *names, struct pool *pool, struct buf *name, const char *rest, struct error *e)
+expand(struct walk *walk, const char *rest, struct error *e)
 {
 	const char *open = strchrnul(rest, '['), *close = strchr(open, ']'), *at;
+	struct buf *name = &walk->name;
 	struct range range;
 	size_t stem;
 
 	buf_add(name, rest, open - rest);
 	if (*open == '\0' || (stem = name->length) > NAME_LENGTH_MAX)
-		return add_name(names, pool, name->data, e);
-	at = close != NULL ? pool_strndup(pool, open + 1, close - open - 1) : "";
+		return walk->visit(walk->context, name->data, e);
+	at = close != NULL ? pool_strndup(&walk->pool, open + 1, close - open - 1) : "";
 	do {
-		size_t width = strspn(at, "0123456789");
+		size_t width = strspn(at, DIGITS);
 
 		if (close == NULL || !ranges_next(&at, &range))
 			return error_set(e, "'%s' is not a range of nodes, such as [1-4,7]", open);
 		for (uint32_t n = range.first; n <= range.last; n += range.step) {
-			buf_resize(name, stem);
-			number_pad(name, n, width);
-			if (expand(names, pool, name, close + 1, e) == -1)
+			/* Each submit walks its queue's nodes, and most differ in the last digit.
+			 */
+			if (close[1] == '\0' && n > range.first && n % 10 >= range.step) {
+				name->data[name->length - 1] = '0' + n % 10;
+			} else {
+				buf_resize(name, stem);
+				number_pad(name, n, width);
+			}
+			if ((close[1] == '\0' ? walk->visit(walk->context, name->data, e)
+					      : expand(walk, close + 1, e)) == -1)
 				return -1;
 		}
 	} while (*at != '\0');
@@ -77,9 +81,9 @@ expand(struct words *names, struct pool *pool, struct buf *name, const char *res
 }
 
 int
-hostlist_expand(struct words *names, struct pool *pool, const char *list, struct error *e)
+hostlist_walk(const char *list, hostlist_visitor *visit, void *context, struct error *e)
 {
-	struct buf name = { 0 };
+	struct walk walk = { visit, .context = context };
 	int rc = 0;
 
 	while (rc == 0 && *(list += strspn(list, SEPARATORS)) != '\0') {
@@ -87,12 +91,37 @@ hostlist_expand(struct words *names, struct pool *pool, const char *list, struct
 
 		while (*(end += strcspn(end, "[" SEPARATORS)) == '[')
 			end = strchrnul(end, ']');
-		buf_resize(&name, 0);
-		rc = expand(names, pool, &name, pool_strndup(pool, list, end - list), e);
+		buf_resize(&walk.name, 0);
+		rc = expand(&walk, pool_strndup(&walk.pool, list, end - list), e);
 		list = end;
 	}
-	buf_free(&name);
+	buf_free(&walk.name);
+	pool_free(&walk.pool);
 	return rc;
+}
+
+struct expansion {
+	struct words *names;
+	struct pool *pool;
+};
+
+static int
+add_name(void *context, const char *name, struct error *e)
+{
+	struct expansion *to = context;
+
+	if (name_check(name, "node", e) == -1)
+		return -1;
+	if (to->names->count >= HOSTLIST_MAX)
+		return error_set(e, "more than the limit of %d nodes", HOSTLIST_MAX);
+	words_add(to->names, to->pool, pool_strdup(to->pool, name));
+	return 0;
+}
+
+int
+hostlist_expand(struct words *names, struct pool *pool, const char *list, struct error *e)
+{
+	return hostlist_walk(list, add_name, &(struct expansion){ names, pool }, e);
 }
 
 /* How many names from the first differ from it only by counting up after stem bytes. */

@@ -13,6 +13,9 @@ bool name_valid(const char *name);
 int name_check(const char *name, const char *what, struct error *e);
 /* Adds each name of a list, separated by commas or blanks, to names. */
 int hostlist_expand(struct words *names, struct pool *pool, const char *list, struct error *e);
+/* Shows each instead, until visit fails. It checks neither the names nor how many they are. */
+typedef int hostlist_visitor(void *context, const char *name, struct error *e);
+int hostlist_walk(const char *list, hostlist_visitor *visit, void *context, struct error *e);
 /* Adds the names in their order, with runs of numbers in brackets. */
 void hostlist_compress(struct buf *out, const struct words *names);
 

@@ -121,7 +121,7 @@ take_queue_defaults(struct description *job, const struct state *state)
 }
 
 int
-submit_prepare(struct description *job, const struct state *state, struct error *e)
+submit_complete(struct description *job, const struct state *state, struct error *e)
 {
 	if (job->body.kind == BODY_COMMAND && job->body.arguments.count == 0)
 		return error_set(e, "the job has no command to run");
@@ -132,5 +132,11 @@ submit_prepare(struct description *job, const struct state *state, struct error 
 		pbs_complete(job, e) == -1)
 		return -1;
 	description_doubt(job);
-	return plan_admit(state, &job->spec, e);
+	return 0;
+}
+
+int
+submit_prepare(struct description *job, const struct state *state, struct error *e)
+{
+	return submit_complete(job, state, e) == -1 ? -1 : plan_admit(state, &job->spec, e);
 }

@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "describe/notes.h"
 #include "describe/submit.h"
-#include "sched/place.h"
+#include "sched/plan.h"
 #include "sched/topology.h"
 
 enum { VALUE_COLUMN = 14 };
@@ -120,9 +120,9 @@ add_notes(struct buf *out, const char *notes)
 }
 
 static void
-add_placement(struct buf *out, const struct description *job, const struct state *state)
+add_placement(struct buf *out, const struct description *job, const struct state *state,
+	struct placer *placer)
 {
-	struct placer *placer = placer_new(state);
 	struct view *idle = view_new(placer);
 	struct placement placement;
 	struct pool pool = { 0 };
@@ -140,17 +140,23 @@ add_placement(struct buf *out, const struct description *job, const struct state
 		buf_puts(out, "\nNo node has said yet what it has, so its place is not known.\n");
 	}
 	pool_free(&pool);
-	placer_free(placer);
 }
 
-void
-submit_preview(struct buf *out, const struct description *job, const struct state *state)
+int
+submit_preview(struct buf *out, struct description *job, const struct state *state, struct error *e)
 {
-	add_text(out, "name", job->spec.name);
-	add_text(out, "queue", job->spec.queue);
-	add_command(out, &job->body);
-	add_request(out, &job->request);
-	add_flow(out, &job->spec);
-	add_notes(out, job->spec.notes);
-	add_placement(out, job, state);
+	struct placer *placer = placer_new(state);
+	int rc = submit_complete(job, state, e);
+
+	if (rc == 0 && (rc = plan_admit_by(placer, state, &job->spec, e)) == 0) {
+		add_text(out, "name", job->spec.name);
+		add_text(out, "queue", job->spec.queue);
+		add_command(out, &job->body);
+		add_request(out, &job->request);
+		add_flow(out, &job->spec);
+		add_notes(out, job->spec.notes);
+		add_placement(out, job, state, placer);
+	}
+	placer_free(placer);
+	return rc;
 }

@@ -118,10 +118,7 @@ complete(struct launch *launch, const struct state *state, struct error *e)
 int
 attach_preview(struct buf *out, const struct state *state, struct launch *launch, struct error *e)
 {
-	if (complete(launch, state, e) == -1 || submit_prepare(launch->job, state, e) == -1)
-		return -1;
-	submit_preview(out, launch->job, state);
-	return 0;
+	return complete(launch, state, e) == -1 ? -1 : submit_preview(out, launch->job, state, e);
 }
 
 int

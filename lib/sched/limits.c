@@ -127,10 +127,9 @@ suggest_queue(const struct state *state, struct placer *placer, struct spec spec
 
 /* Judges the job, grown by so many nodes if it runs, as if it were alone on an idle cluster. */
 static int
-admit(const struct state *state, const struct spec *spec, const struct run *run, uint32_t more,
-	struct error *e)
+admit(struct placer *placer, const struct state *state, const struct spec *spec,
+	const struct run *run, uint32_t more, struct error *e)
 {
-	struct placer *placer = placer_new(state);
 	struct ask ask = { shape_of(placer, spec->request, spec->queue), .run = run,
 		.least = more };
 	struct buf why = { 0 };
@@ -142,14 +141,25 @@ admit(const struct state *state, const struct spec *spec, const struct run *run,
 		status = error_set(e, "it %s", buf_text(&why));
 	}
 	buf_free(&why);
-	placer_free(placer);
 	return status;
+}
+
+int
+plan_admit_by(
+	struct placer *placer, const struct state *state, const struct spec *spec, struct error *e)
+{
+	return admit(placer, state, spec, NULL, 0, e) == -1 ? error_wrap(e, "the job can never run")
+							    : 0;
 }
 
 int
 plan_admit(const struct state *state, const struct spec *spec, struct error *e)
 {
-	return admit(state, spec, NULL, 0, e) == -1 ? error_wrap(e, "the job can never run") : 0;
+	struct placer *placer = placer_new(state);
+	int rc = plan_admit_by(placer, state, spec, e);
+
+	placer_free(placer);
+	return rc;
 }
 
 int
@@ -157,8 +167,9 @@ plan_admit_growth(const struct state *state, const struct run *run, uint32_t cou
 {
 	const struct job *job = state_job(state, run->job);
 	struct spec spec = job_spec(state, job);
+	struct placer *placer = placer_new(state);
+	int rc = admit(placer, state, &spec, run, count, e);
 
-	if (admit(state, &spec, run, count, e) == -1)
-		return error_wrap(e, "job %u can never grow by %u", job->id, count);
-	return 0;
+	placer_free(placer);
+	return rc == -1 ? error_wrap(e, "job %u can never grow by %u", job->id, count) : 0;
 }

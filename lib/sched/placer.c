@@ -81,31 +81,39 @@ placer_free(struct placer *placer)
 	free(placer);
 }
 
+struct marking {
+	const struct state *state;
+	bool *marks, mark;
+	uint32_t next; /* nodes are mostly named in the order of their rows */
+};
+
+static int
+mark_one(void *context, const char *name, struct error *e)
+{
+	struct marking *m = context;
+	const struct node *node =
+		m->next < state_node_count(m->state) && same(node_name(m->state, m->next), name)
+		? state_node(m->state, m->next)
+		: node_find(m->state, name);
+
+	(void)e;
+	if (node != NULL) {
+		m->next = node_row(m->state, node);
+		m->marks[m->next++] = m->mark && node->configured;
+	}
+	return 0;
+}
+
 /* Sets the mark of each node that the queue names. False if it has no list of nodes. */
 static bool
 mark_named(const struct state *state, const char *queue, bool *marks, bool mark)
 {
 	const char *list = queue_text(state, queue, "nodes");
-	struct pool pool = { 0 };
-	struct words names = { 0 };
 	struct error ignored; /* the list was checked when it was loaded */
 
 	if (empty(list))
 		return false;
-	hostlist_expand(&names, &pool, list, &ignored);
-	/* Nodes are mostly named in the order of their rows, which spares looking them up. */
-	for (uint32_t i = 0, next = 0; i < names.count; i++) {
-		const struct node *node = next < state_node_count(state) &&
-				same(node_name(state, next), names.word[i])
-			? state_node(state, next)
-			: node_find(state, names.word[i]);
-
-		if (node == NULL)
-			continue;
-		marks[node_row(state, node)] = mark && node->configured;
-		next = node_row(state, node) + 1;
-	}
-	pool_free(&pool);
+	hostlist_walk(list, mark_one, &(struct marking){ state, marks, mark, 0 }, &ignored);
 	return true;
 }
 

@@ -5,7 +5,7 @@
 #ifndef CREEL_SCHED_PLAN_H
 #define CREEL_SCHED_PLAN_H
 
-#include "model/state.h"
+#include "sched/place.h"
 
 /* What a pass has seen outside the journal. */
 struct observations {
@@ -31,6 +31,9 @@ void plan_glance(struct plan *plan, const struct state *state, usec_t now);
 usec_t plan_explain(const struct plan *plan, const struct job *job, struct buf *why);
 /* Refuses a job that its queue's limits or the configured nodes could never let run. */
 int plan_admit(const struct state *state, const struct spec *spec, struct error *e);
+/* The same, for one who has more to ask of a placer. */
+int plan_admit_by(
+	struct placer *placer, const struct state *state, const struct spec *spec, struct error *e);
 /* Likewise for a request to grow by so many nodes. */
 int plan_admit_growth(
 	const struct state *state, const struct run *run, uint32_t count, struct error *e);

@@ -128,6 +128,7 @@ stretches_add(struct placer *placer, const char *key, const bool *has, struct st
 	size_t *count)
 {
 	bool by_name = same(key, "host");
+	struct stretch *open = NULL; /* the last, if its nodes have no other value */
 
 	for (uint32_t first = 0, end = 1; first < placer->site.node_count; first = end++) {
 		const struct node *node = state_node(placer->state, first);
@@ -139,10 +140,17 @@ stretches_add(struct placer *placer, const char *key, const bool *has, struct st
 			nodes_alike(node, state_node(placer->state, end), key))
 			end++;
 		values = node_label(placer->state, first, key, &placer->site.pool);
-		for (size_t v = 0; v < MAX(values.count, 1); v++)
-			*PUSH(*stretches, *count) =
-				(struct stretch){ key, v < values.count ? values.word[v] : "",
-					first, end, node->has.gpus > 0 };
+		if (values.count == 0)
+			words_add(&values, &placer->site.pool, "");
+		if (open != NULL && open->end == first && open->has_gpus == (node->has.gpus > 0) &&
+			values.count == 1 && same(open->value, values.word[0])) {
+			open->end = end;
+			continue;
+		}
+		for (size_t v = 0; v < values.count; v++)
+			*PUSH(*stretches, *count) = (struct stretch){ key, values.word[v], first,
+				end, node->has.gpus > 0 };
+		open = values.count == 1 ? &(*stretches)[*count - 1] : NULL;
 	}
 }
 
