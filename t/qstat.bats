@@ -122,7 +122,7 @@ qstat: Unknown Job Id 9.creel"
 	creel-submit --after-ok 1 --begin +1h -- true
 	creel-submit --array 1-2 -- true
 	creel-submit --array 1-2 --hold -- true
-	equal "$(states | tr -cd A-Z)" BQQHHQHHWQH
+	equal "$(states | tr -cd '[:upper:]')" BQQHHQHHWQH
 	equal "$(qstat -B | tail -n 1 | xargs)" 'creel 0 11 4 1 5 1 0 0 Active'
 	equal "$(qselect -J -s Q)" '11[].creel'
 }
