@@ -39,6 +39,22 @@ runs_as_its_owner() {
 	sandboxed runs_as_its_owner
 }
 
+follows_its_groups() {
+	shared_site
+	for user in user1 user2 user1; do
+		yes 'id -Gn' | head -20 | as $user creel-submit --each-line --wait -o "groups.$user"
+	done
+	equal "$(sort -u groups.user1), $(sort -u groups.user2)" 'user1 crew, user2'
+	sed -i '/^crew:/s/user1,//' /etc/group
+	# shellcheck disable=SC2317 # eventually calls it
+	left() { by user1 'id -Gn >now' -o /dev/null && [ "$(<now)" = user1 ]; }
+	eventually left
+}
+
+@test "jobs in quick succession each have their own owner's groups, and soon lose one that is left" {
+	sandboxed follows_its_groups
+}
+
 has_its_own_keyring() {
 	shared_site keyctl session -
 	by user1 'keyctl add user ticket secret @s'

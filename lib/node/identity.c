@@ -9,6 +9,9 @@
 #include "base/units.h"
 #include "node/identity.h"
 
+/* Asking the name service costs more than a short job does. */
+#define MEMBERSHIP_LASTS SECOND
+
 /* What a login gets on most systems, except that MPI's fabrics need to lock memory. */
 static const struct {
 	int resource;
@@ -69,24 +72,61 @@ reset_limits(void)
 	close_quietly(score);
 }
 
-int
-identity_assume(uid_t uid, const char *groups, struct error *e)
+/* The account's own group comes first. */
+static int
+look_up(uid_t uid, struct buf *membership, struct error *e)
 {
 	const struct passwd *account = getpwuid(uid);
-	uint64_t wanted;
-	gid_t primary;
+	int count = NGROUPS_MAX;
+	gid_t *groups;
 
 	if (account == NULL)
 		return error_set(e, "user %u has no account on this node", uid);
-	primary = account->pw_gid;
-	if (initgroups(account->pw_name, primary) == -1 || setgid(primary) == -1)
-		return error_sys(e, "take the groups of user %u", uid);
-	if (digits_scan(&groups, &wanted) && group_member(wanted))
-		primary = wanted;
+	groups = xcalloc(count, sizeof *groups);
+	getgrouplist(account->pw_name, account->pw_gid, groups, &count);
+	for (int i = 0; i < MIN(count, NGROUPS_MAX); i++)
+		buf_printf(membership, "%u ", groups[i]);
+	free(groups);
+	return 0;
+}
+
+static int
+join_groups(const char *membership, const char *submitted_as)
+{
+	uint64_t group, wanted = UINT64_MAX;
+	gid_t *groups = NULL, primary = (gid_t)-1;
+	size_t count = 0;
+	int rc;
+
+	digits_scan(&submitted_as, &wanted);
+	for (; digits_scan(&membership, &group); membership += *membership == ' ') {
+		if (count == 0 || group == wanted)
+			primary = group;
+		*PUSH(groups, count) = group;
+	}
+	rc = setgroups(count, groups) == -1 ? -1 : setgid(primary);
+	free(groups);
+	return rc;
+}
+
+int
+identity_assume(const struct logbook *book, int fd, struct error *e)
+{
+	const char *membership = book->membership.groups;
+	struct buf found = { 0 };
+	usec_t now = clock_steady();
+
+	if (membership == NULL || now - book->membership.found > MEMBERSHIP_LASTS) {
+		if (look_up(book->uid, &found, e) == -1)
+			return -1;
+		membership = buf_text(&found);
+		entry_write(
+			fd, (struct entry){ ENTRY_MEMBER, .value = { now }, .text = membership });
+	}
+	if (join_groups(membership, book->groups) == -1)
+		return error_sys(e, "take the groups of user %u", book->uid);
 	reset_limits();
 	/* The daemon's keyring would be open to every job. Root's quota pays for the new one. */
 	syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL);
-	if (setgid(primary) == -1 || setuid(uid) == -1)
-		return error_sys(e, "become user %u", uid);
-	return 0;
+	return setuid(book->uid) == -1 ? error_sys(e, "become user %u", book->uid) : 0;
 }

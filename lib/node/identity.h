@@ -2,15 +2,13 @@
 #ifndef CREEL_NODE_IDENTITY_H
 #define CREEL_NODE_IDENTITY_H
 
-#include <sys/types.h>
-
-#include "base/error.h"
+#include "node/logbook.h"
 
 /*
- * For a process of root's: takes for good the user's id, groups and limits on this host,
- * and keeps none of its own. groups is as in a record; its first becomes the primary
- * group if the user still belongs to that.
+ * For a process of root's: takes for good the owner's id, groups and limits on this host,
+ * and keeps none of its own. The group that submitted the job is the primary one if the owner
+ * still belongs to that. Groups that it has to look up are noted in the logbook, which is fd.
  */
-int identity_assume(uid_t uid, const char *groups, struct error *e);
+int identity_assume(const struct logbook *book, int fd, struct error *e);
 
 #endif

@@ -7,7 +7,8 @@
 
 static const char *const verbs[ENTRY_KINDS] = { "job", "owner", "body", "role", "scratch",
 	"variable", "default", "host", "daemon", "limit", "cpu", "share", "go", "errand", "stop",
-	"shepherd", "ready", "begun", "unfit", "did", "warned", "note", "exited", "drain", "done" };
+	"shepherd", "ready", "begun", "member", "unfit", "did", "warned", "note", "exited", "drain",
+	"done" };
 
 /* In an entry's text, each of these is written as a backslash and a letter. */
 static const char special[] = "\t\n\\", letters[] = "tn\\";
@@ -223,6 +224,9 @@ fold_event(struct logbook *book, enum entry_kind kind, const int64_t *value, con
 		book->result.started = value[2];
 		book->begun_since_boot = value[3];
 		book->result.ran = true;
+		break;
+	case ENTRY_MEMBER:
+		book->membership = (struct membership){ book->uid, value[0], text };
 		break;
 	case ENTRY_UNFIT:
 		book->result.ran = false;

@@ -37,6 +37,7 @@ enum entry_kind {
 	ENTRY_SHEPHERD, /* its process, the CPU time that its cgroup has used; that group */
 	ENTRY_READY,    /* how many share entries it has acted on; the prologue is over */
 	ENTRY_BEGUN,    /* the command's process, steady time, time, time since boot */
+	ENTRY_MEMBER,   /* steady time; the owner's groups then. The daemon passes it on. */
 	ENTRY_UNFIT,    /* ; why the command could not be started */
 	ENTRY_DID,      /* an errand's record, before it is run */
 	ENTRY_WARNED,   /* of this limit */
@@ -52,6 +53,13 @@ struct entry {
 	enum entry_kind kind;
 	int64_t value[4];
 	const char *text;
+};
+
+/* A user's groups on this host, as once looked up. */
+struct membership {
+	uid_t uid;
+	usec_t found;
+	const char *groups; /* NULL if they never were */
 };
 
 /* Starts as { 0 }. */
@@ -89,6 +97,7 @@ struct logbook {
 
 	bool go, exited, ending, done;
 	pid_t command;
+	struct membership membership;
 	usec_t begun, begun_since_boot;
 	struct result result; /* its state is settled once ending is set */
 	const char *reason, *drain;

@@ -23,12 +23,12 @@ struct program {
 };
 
 static int
-become_owner(const struct program *program, struct error *e)
+become_owner(const struct program *program, int logbook, struct error *e)
 {
 	uid_t owner = program->book->uid;
 
 	if (getuid() == 0 && (owner != 0 || program->host->shared))
-		return identity_assume(owner, program->book->groups, e);
+		return identity_assume(program->book, logbook, e);
 	if (owner != geteuid())
 		return error_set(e, "the daemon on %s must run as root to start this user's jobs",
 			program->host->node);
@@ -230,8 +230,7 @@ make_arguments(struct program *program)
 static int
 prepare(struct program *program, struct error *e)
 {
-	if (become_owner(program, e) == -1 || read_body(program, e) == -1 ||
-		fill_scratch(program, e) == -1)
+	if (read_body(program, e) == -1 || fill_scratch(program, e) == -1)
 		return -1;
 	umask(program->body.umask);
 	make_environment(program);
@@ -240,12 +239,13 @@ prepare(struct program *program, struct error *e)
 }
 
 void
-program_exec(const struct host *host, const struct logbook *book, const char *step, struct error *e)
+program_exec(const struct host *host, const struct logbook *book, int fd, const char *step,
+	struct error *e)
 {
 	struct program program = { .host = host, .book = book, .step = step };
 	cpu_set_t cpus;
 
-	if (prepare(&program, e) == 0) {
+	if (become_owner(&program, fd, e) == 0 && prepare(&program, e) == 0) {
 		if (cpus_parse(book->cpus, NULL, &cpus))
 			sched_setaffinity(0, sizeof cpus, &cpus);
 		/* The job's own PATH is the one to search. */

@@ -6,10 +6,10 @@
 #include "node/logbook.h"
 
 /*
- * step is a token, or NULL for the command. It becomes the job's owner before it opens
- * anything of the job's, and returns only if it fails.
+ * fd is the logbook. step is a token, or NULL for the command. It becomes the job's owner before it
+ * opens anything of the job's, and returns only if it fails.
  */
-void program_exec(
-	const struct host *host, const struct logbook *book, const char *step, struct error *e);
+void program_exec(const struct host *host, const struct logbook *book, int fd, const char *step,
+	struct error *e);
 
 #endif

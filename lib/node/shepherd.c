@@ -66,7 +66,7 @@ spawn(struct shepherd *shepherd, const char *step)
 	signals_unblock();
 	if (step != NULL || !shepherd->book->on_alps ||
 		cray_enter(shepherd->host->conf, shepherd->book->run, &e) == 0)
-		program_exec(shepherd->host, shepherd->book, step, &e);
+		program_exec(shepherd->host, shepherd->book, shepherd->fd, step, &e);
 	if (step == NULL)
 		LOG(shepherd, ENTRY_UNFIT, .text = e.text);
 	_exit(127);

@@ -59,6 +59,13 @@ drop_tenancy(struct tenancies *tenancies, struct tenancy *tenancy)
 static void
 forget(struct tenancies *tenancies, struct tenancy *tenancy, const struct host *host)
 {
+	const struct membership *left = &tenancy->book.membership;
+
+	if (tenancy->arrived != 0 && left->found > tenancies->membership.found) {
+		free((char *)tenancies->membership.groups);
+		tenancies->membership =
+			(struct membership){ left->uid, left->found, xstrdup(left->groups) };
+	}
 	unlinkat(host->dir, logbook_name(tenancy).text, 0);
 	drop_tenancy(tenancies, tenancy);
 }
@@ -93,6 +100,7 @@ tenancies_free(struct tenancies *tenancies)
 	while (tenancies->count > 0)
 		drop_tenancy(tenancies, tenancies->all);
 	crew_free(&tenancies->crew);
+	free((char *)tenancies->membership.groups);
 	free(tenancies->all);
 	*tenancies = (struct tenancies){ 0 };
 }
@@ -223,6 +231,8 @@ tenancy_admit(struct tenancies *tenancies, const struct host *host, struct spool
 {
 	const struct state *state = &spool->state;
 	const struct run *run = state_run(state, share->run);
+	const struct job *job = state_job(state, run->job);
+	const struct membership *known = &tenancies->membership;
 	struct tenancy *tenancy = add_tenancy(tenancies, run->id, share->joined);
 	int fd = open_logbook(tenancy, host, O_CREAT | O_EXCL);
 	struct buf orders = { 0 };
@@ -233,9 +243,12 @@ tenancy_admit(struct tenancies *tenancies, const struct host *host, struct spool
 	tenancy->share = share;
 	/* Turning it away takes these, even if no heading can be written. */
 	tenancy->book.leads = share_leads(state, share);
-	tenancy->book.each_node = state_job(state, run->job)->each_node;
+	tenancy->book.each_node = job->each_node;
 	if (fd != -1 && flock(fd, LOCK_EX | LOCK_NB) == 0) {
 		heading_format(&orders, host, state, share);
+		if (known->groups != NULL && known->uid == job->uid)
+			ENTRY(&orders, ENTRY_MEMBER, .value = { known->found },
+				.text = known->groups);
 		instruct(tenancy, host, spool, fd, &orders);
 	}
 	if (tenancy->book.headed && !tenancy->behind) {

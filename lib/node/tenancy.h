@@ -38,7 +38,8 @@ struct tenancies {
 	size_t count;
 	size_t in_line; /* runs that wait for others to have started */
 	struct crew crew;
-	bool poked; /* a shepherd may have written something */
+	struct membership membership; /* the newest that a run has left, for the next */
+	bool poked;                   /* a shepherd may have written something */
 };
 
 /* Finds those of an earlier daemon. */
