@@ -3,7 +3,7 @@
 # shellcheck disable=SC2317 # functions are called by name
 . "${0%/*}/common.bash"
 
-QUEUE=${QUEUE:-10000} JOBS=500 TASKS=2000 ROUNDS=5
+QUEUE=${QUEUE:-10000} JOBS=500 TASKS=2000 ROUNDS=7
 mkdir floor
 mkfifo started
 
@@ -18,6 +18,7 @@ latencies() {
 }
 
 one_by_one() { timer $JOBS "${SUBMIT[@]}" && drain; }
+short_jobs() { latencies && say "$JOBS jobs one by one, /s" "$(rate $JOBS one_by_one)"; }
 
 # beside_floor ROW FLOOR-ARGUMENT TIMER-ARGUMENT...: in turn, since the machine's speed drifts.
 beside_floor() {
@@ -43,6 +44,7 @@ long_queue() {
 	say "Cancel $QUEUE, ms" "$(timer 1 "${CANCEL_ALL[@]}")"
 }
 
+# measure_creel and measure_slurm take a part (short, array or long) and a number of slots.
 measure_creel() {
 	system=creel
 	SUBMIT=(creel-submit -t 10m -o /dev/null -- true) START=(creel-submit -o /dev/null --)
@@ -53,23 +55,21 @@ measure_creel() {
 	block_slots() { creel-submit -c 2 -t 1h -o /dev/null -- sleep 1h >/dev/null; }
 	pass_time() { timer 11 creel-sched --dry-run; }
 	array() { commands | creel-submit --each-line --wait -o /dev/null; }
-	new_cluster --cores 2
-	latencies
-	for ((round = 0; round < ROUNDS; round++)); do
-		new_cluster --cores 2
-		say "$JOBS jobs one by one, /s" "$(rate $JOBS one_by_one)"
-		for slots in 2 16; do
-			new_cluster --cores $slots
-			say "Array of $TASKS, $slots slots, /s" "$(rate $TASKS array)"
-			system=floor say "Array of $TASKS, $slots slots, /s" "$(rate $TASKS with_xargs $slots)"
-		done
-	done
-	new_cluster --cores 2
-	long_queue
-	new_cluster --cores 2 --no-sched
-	submits "Submit, 0 waiting, no pass, ms"
-	timer $((QUEUE - 201)) "${SUBMIT[@]}" >/dev/null
-	submits "Submit, $QUEUE waiting, no pass, ms"
+	new_cluster --cores "$2"
+	case $1 in
+	short) short_jobs ;;
+	array)
+		say "Array of $TASKS, $2 slots, /s" "$(rate $TASKS array)"
+		system=floor say "Array of $TASKS, $2 slots, /s" "$(rate $TASKS with_xargs "$2")"
+		;;
+	long)
+		long_queue
+		new_cluster --cores 2 --no-sched
+		submits "Submit, 0 waiting, no pass, ms"
+		timer $((QUEUE - 201)) "${SUBMIT[@]}" >/dev/null
+		submits "Submit, $QUEUE waiting, no pass, ms"
+		;;
+	esac
 	stop_cluster
 }
 
@@ -83,9 +83,9 @@ measure_slurm() {
 	pass_time() { sdiag | awk '/^Backfilling/ { on = 1 } on && /Mean cycle/ { print $3 / 1000; exit }'; }
 	array() { sbatch -Q --array "1-$TASKS" -t 10 -o /dev/null --wrap true && drain; }
 	case $1 in
-	short) latencies && say "$JOBS jobs one by one, /s" "$(rate $JOBS one_by_one)" ;;
+	short) short_jobs ;;
+	array) say "Array of $TASKS, $2 slots, /s" "$(rate $TASKS array)" ;;
 	long) long_queue ;;
-	*) say "Array of $TASKS, $1 slots, /s" "$(rate $TASKS array)" ;;
 	esac
 }
 
@@ -110,21 +110,26 @@ measure_spooler() {
 commands() { awk "BEGIN { for (i = 0; i < $TASKS; i++) print \"true\" }"; }
 with_xargs() { commands | xargs -n 1 -P "$1" sh -c; }
 
+export -f say resident latencies one_by_one short_jobs beside_floor submits long_queue \
+	measure_slurm seconds rate
+export QUEUE JOBS TASKS
+slurm() { [ -z "${SLURM_SANDBOX-}" ] || in_slurm "--cores $2" bash -ec "measure_slurm $*"; }
+[ -n "${SLURM_SANDBOX-}" ] || echo "SLURM_SANDBOX is not set, so Slurm was not measured" >&2
+
+# The systems take turns, since the machine's speed drifts.
 {
-	measure_creel
+	for ((round = 0; round < ROUNDS; round++)); do
+		measure_creel short 2
+		slurm short 2
+		for slots in 2 16; do measure_creel array $slots; done
+	done
+	for slots in 2 16; do slurm array $slots; done
+	measure_creel long 2
+	slurm long 2
 	if command -v tsp >/dev/null; then
 		(measure_spooler)
 	else
 		echo "task-spooler is not installed, and was not measured" >&2
-	fi
-	if [ -n "${SLURM_SANDBOX-}" ]; then
-		export -f say resident latencies one_by_one beside_floor submits long_queue measure_slurm seconds rate
-		export QUEUE JOBS TASKS
-		for part in short:2 2:2 16:16 long:2; do
-			in_slurm "--cores ${part#*:}" bash -ec "measure_slurm ${part%:*}"
-		done
-	else
-		echo "SLURM_SANDBOX is not set, so Slurm was not measured" >&2
 	fi
 } >figures
 
