@@ -258,7 +258,8 @@ chores() {
 	local runs=1 user=()
 	row "creel-stat --all *" creel-stat --all
 	[ "$kind" != personal ] || row "creel-log *" creel-log
-	allowed=1 row "creel-check *" creel-check # the made-up jobs lack bodies
+	# The made-up jobs lack bodies. On the same disk, a shared spool is checked as a personal one is.
+	[ "$kind" = shared ] || allowed=1 row "creel-check *" creel-check
 	row "creel-sched, forgetting *" creel-conf set history.keep 15d 'then' creel-sched
 	each_size has_forgotten
 }
