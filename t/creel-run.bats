@@ -280,9 +280,12 @@ two_nodes() {
 		creel-noded --node n1 >/dev/null 2>&1 &
 		creel-sched --watch >/dev/null 2>&1 &
 		CREEL_ADDRESS=198.51.100.1 creel-run -N 2 -l hostname >out
+		CREEL_ADDRESS=203.0.113.1 creel-run -N 2 true 2>err || echo $? >status
 	E
 	unshare --net sh -e near.sh 3>&-
 	equal "$(in_line cat out)" "0: $(hostname),1: elsewhere"
+	equal "$(cat status)" 1
+	contains "$(cat err)" "cannot connect to this host as 203.0.113.1, set CREEL_ADDRESS"
 }
 
 @test "outside a job it submits one, which ends as its ranks do" {

@@ -5,6 +5,7 @@
 #include "launch/door.h"
 #include "launch/fence.h"
 #include "launch/layout.h"
+#include "launch/tcp.h"
 #include "model/job.h"
 #include "model/settings.h"
 #include "spool/body.h"
@@ -313,6 +314,23 @@ read_input(struct conductor *c)
 		c->console->input = -1;
 }
 
+/* One that cannot reach this host has no way to say so. A keeper then fails, and its job too. */
+static const char *
+explain_absence(struct conductor *c)
+{
+	const struct run *run = run_find(&c->spool->state, c->step->run);
+	bool keeper_failed = absent(&c->links[c->step->nodes.count]) && run != NULL &&
+		run->result.ran && run->result.state == JOB_FAILED;
+
+	if (!same(c->step->address, LOOPBACK) && (going_on(run) || keeper_failed))
+		return pool_printf(&c->step->pool,
+			"did not start its ranks: if the nodes cannot connect to this host as %s, "
+			"set CREEL_ADDRESS to a name or address that works",
+			c->step->address);
+	return going_on(run) ? "did not start its ranks: see creel-nodes, and the job's output"
+			     : "did not start its ranks: the job is ending";
+}
+
 /* Gives up on those that will not come. Returns whether any still may. */
 static bool
 expect_arrivals(struct conductor *c)
@@ -333,9 +351,7 @@ expect_arrivals(struct conductor *c)
 		else if (keeper)
 			link_close(&c->links[i]);
 		else
-			proxy_lost(c, i,
-				going ? "did not start its ranks: see creel-nodes, and the job's output"
-				      : "did not start its ranks: the job is ending");
+			proxy_lost(c, i, explain_absence(c));
 	}
 	if (due)
 		c->next_look = now + LOOK_PERIOD;
