@@ -22,7 +22,10 @@ enum verb { CHECK, LOAD, GET, SET, UNSET, IMPORT };
 
 static const struct {
 	int least, most;
-} operand_counts[] = { { 0, 1 }, { 0, 1 }, { 0, 1 }, { 2, 2 }, { 1, 1 }, { 1, INT_MAX } };
+	const char *meaning;
+} takes[] = { { 0, 1, "one file at most" }, { 0, 1, "one file at most" },
+	{ 0, 1, "one key at most" }, { 2, 2, "a key and a value, as two words" },
+	{ 1, 1, "one key" }, { 1, INT_MAX, "at least one file" } };
 
 enum field { FIELD_KEY, FIELD_VALUE, FIELD_ORIGIN, FIELD_BY, FIELD_AT };
 
@@ -178,8 +181,8 @@ main(int argc, char *argv[])
 		misused("%s", e.text);
 	operands = argv + optind + 1;
 	count = argc - optind - 1;
-	if (count < operand_counts[verb].least || count > operand_counts[verb].most)
-		misused("wrong number of arguments for %s", verbs[verb]);
+	if (count < takes[verb].least || count > takes[verb].most)
+		misused("%s takes %s", verbs[verb], takes[verb].meaning);
 	if (verb == CHECK)
 		rc = check(operands[0], &e);
 	else if (verb == IMPORT)

@@ -132,7 +132,8 @@ origin() { creel-conf get -H -o value,origin "$1" | tr '\t' ' '; }
 	contains "$output" "cluster.yaml declares them"
 	run -1 creel-conf set do_not_span_psets perhaps
 	run -1 creel-conf set queues.none.max_time 1h
-	run -2 creel-conf set do_not_span_psets
+	run -2 creel-conf set do_not_span_psets=true
+	contains "$output" "set takes a key and a value, as two words"
 	creel-conf set queues.batch.priority -3
 	equal "$(creel-conf get queues.batch.priority)" -3
 }
