@@ -53,6 +53,19 @@ path_join(struct pool *pool, const char *dir, const char *name)
 	return path;
 }
 
+/* Unlike getcwd, this keeps the name by which the user's shell knows it. */
+const char *
+path_here(struct pool *pool, struct error *e)
+{
+	char *here = get_current_dir_name();
+	const char *kept = here != NULL ? pool_strdup(pool, here) : NULL;
+
+	if (here == NULL)
+		error_write(e, error_errno(), "the current directory");
+	free(here);
+	return kept;
+}
+
 int
 write_all(int fd, const void *bytes, size_t length)
 {
@@ -90,6 +103,25 @@ close_quietly(int fd)
 	if (fd != -1)
 		close(fd);
 	errno = saved;
+}
+
+struct rlimit
+files_unlimit(void)
+{
+	struct rlimit before;
+
+	getrlimit(RLIMIT_NOFILE, &before);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ before.rlim_max, before.rlim_max });
+	return before;
+}
+
+int
+streams_fill(struct error *e)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) == -1 && open("/dev/null", O_RDWR) == -1)
+			return error_sys(e, "/dev/null");
+	return 0;
 }
 
 static int

@@ -3,6 +3,7 @@
 #define CREEL_BASE_FILE_H
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 #include <unistd.h>
 
@@ -18,12 +19,18 @@ struct token token_of(uint64_t bits);
 bool token_valid(const char *text);
 
 char *path_join(struct pool *pool, const char *dir, const char *name);
+/* The current directory, or NULL. */
+const char *path_here(struct pool *pool, struct error *e);
 
 /* These two set errno alone. read_all adds to out, and fails with EFBIG past the limit. */
 int write_all(int fd, const void *bytes, size_t length);
 int read_all(int fd, size_t limit, struct buf *out);
 /* Closes fd unless it is -1, and keeps errno. */
 void close_quietly(int fd);
+/* Allows as many open files as may be had, and returns the limit as it was. */
+struct rlimit files_unlimit(void);
+/* Opens /dev/null on any standard stream that is closed, or another file would take its number. */
+int streams_fill(struct error *e);
 
 /* Adds the file's bytes to out. On failure errno says why, as it does for all below. */
 int file_read(int dir, const char *name, size_t limit, struct buf *out, struct error *e);

@@ -8,19 +8,10 @@
 const char *
 context_path(struct description *job, const char *path, struct error *e)
 {
-	char *here;
-
 	if (*path == '/')
 		return path;
-	if (job->here == NULL) {
-		/* Unlike getcwd, this keeps the name by which the user's shell knows it. */
-		if ((here = get_current_dir_name()) == NULL) {
-			error_write(e, error_errno(), "the current directory");
-			return NULL;
-		}
-		job->here = pool_strdup(&job->pool, here);
-		free(here);
-	}
+	if (job->here == NULL && (job->here = path_here(&job->pool, e)) == NULL)
+		return NULL;
 	if (same(path, "."))
 		return job->here;
 	return path_join(&job->pool, same(job->here, "/") ? "" : job->here, path);

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "describe/submit.h"
 #include "model/settings.h"
+#include "sched/pset.h"
 
 #define EACH_TERM(term, request) \
 	for (struct term * (term) = (request)->terms; \
@@ -96,17 +97,11 @@ lay_place(struct description *job, struct error *e)
 }
 
 static bool
-site_defines(const struct state *state, const char *name)
+site_defines(const struct state *state, const char *name, struct pool *pool)
 {
-	for (uint32_t i = 0; i < state_node_count(state); i++) {
-		const char *labels = state_text(state, state_node(state, i)->labels), *rest;
-
-		for (; labels != NULL; labels = strchr(labels, ',')) {
-			labels += *labels == ',';
-			if ((rest = text_after(labels, name)) != NULL && *rest == '=')
-				return true;
-		}
-	}
+	for (uint32_t i = 0; i < state_node_count(state); i++)
+		if (node_label(state, i, name, pool).count > 0)
+			return true;
 	return state_resource(state, name) != -1;
 }
 
@@ -129,7 +124,7 @@ keep_need(struct description *job, const struct state *state, struct term *term,
 		return 0;
 	if (same(need.name, "host")) {
 		term->host = need.value;
-	} else if (site_defines(state, need.name)) {
+	} else if (site_defines(state, need.name, &job->pool)) {
 		term->needs[term->need_count++] = need;
 	} else {
 		job->fault = FAULT_RESOURCE;

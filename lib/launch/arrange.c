@@ -15,7 +15,6 @@ int
 step_begin(struct step *step, const struct state *state, uint64_t run, struct error *e)
 {
 	const struct job *job = state_job(state, run_find(state, run)->job);
-	char *directory = get_current_dir_name();
 
 	*step = (struct step){ .run = run,
 		.keeper = "",
@@ -29,10 +28,8 @@ step_begin(struct step *step, const struct state *state, uint64_t run, struct er
 		getrlimit(step_limits[i], &limit);
 		step->limits[i] = MIN(limit.rlim_cur, INT64_MAX);
 	}
-	if (directory == NULL)
-		return error_sys(e, "find the current directory");
-	step->directory = pool_strdup(&step->pool, directory);
-	free(directory);
+	if ((step->directory = path_here(&step->pool, e)) == NULL)
+		return -1;
 	step->environment = env_copy(&step->pool, environ);
 	if (job->uid != getuid())
 		return error_set(e, "job %u is another user's", job->id);

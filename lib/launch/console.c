@@ -27,12 +27,9 @@ console_open(struct console *console, teller *tell, struct error *e)
 		SIGALRM, SIGURG, SIGXCPU, SIGTSTP, SIGCONT, SIGWINCH };
 	struct sigaction action;
 	sigset_t set;
-	int fd;
 
-	/* Were a standard stream closed, a socket could take its number. */
-	while ((fd = open("/dev/null", O_RDWR)) != -1 && fd <= STDERR_FILENO)
-		continue;
-	close_quietly(fd);
+	if (streams_fill(e) == -1)
+		return -1;
 	*console = (struct console){ STDIN_FILENO,
 		{ outlet_of(STDOUT_FILENO), outlet_of(STDERR_FILENO) }, .tell = tell };
 	sigemptyset(&set);

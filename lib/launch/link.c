@@ -1,7 +1,6 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "base/file.h"
@@ -114,14 +113,4 @@ link_free(struct link *link)
 	link_close(link);
 	buf_free(&link->in);
 	link->taken = 0;
-}
-
-void
-files_unlimit(void)
-{
-	struct rlimit limit;
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
 }

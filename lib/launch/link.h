@@ -79,7 +79,5 @@ link_poll(const struct link *link)
 
 /* Does what poll found possible. */
 void link_serve(struct link *link, short events);
-/* A wide step needs many descriptors. This allows all that may be had. */
-void files_unlimit(void);
 
 #endif
