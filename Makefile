@@ -24,8 +24,9 @@ archives = $(foreach l,$(1),$(shell $(CC) -print-file-name=lib$(l).a 2>/dev/null
 PACKAGE_ARCHIVES := $(wildcard $(call archives,$(ARCHIVES)))
 MISSING_ARCHIVES := $(filter-out /%,$(call archives,$(ARCHIVES) c m))
 PACKAGE_LIBS := $(PACKAGE_ARCHIVES) $(call pkg_config,--libs $(PACKAGES))
-# Scripts run these by the thousand, and each saves as much again by not loading the C library.
-STATIC ?= $(if $(ARCHIVES),$(if $(MISSING_ARCHIVES),,creel-submit creel-cancel qdel))
+# Without the shared C library, the commands that scripts repeat save as much again, and the
+# scheduler half its memory.
+STATIC ?= $(if $(ARCHIVES),$(if $(MISSING_ARCHIVES),,creel-submit creel-cancel qdel creel-sched))
 PMIX_CFLAGS := $(patsubst -I%,-isystem %,$(call pkg_config,--cflags pmix))
 PMIX_LIBS := $(call pkg_config,--libs pmix)
 

@@ -9,60 +9,85 @@
 #include "base/program.h"
 #include "base/units.h"
 
-/* The entry, or no text if there is none. It lasts as long as the command does. */
-static char *
-getent(const char *database, const char *key)
+/* Adds the entry, or only a newline if there is none. */
+static void
+getent(struct buf *entry, const char *database, const char *key)
 {
 	char *command[] = { "/usr/bin/getent", "--", (char *)database, (char *)key, NULL };
-	struct buf entry = { 0 };
 	struct error unasked;
 
-	if (program_ask(command, &entry, &unasked) != 0)
-		buf_resize(&entry, 0);
-	buf_putc(&entry, '\n');
-	return entry.data;
+	if (program_ask(command, entry, &unasked) != 0)
+		buf_resize(entry, 0);
+	buf_putc(entry, '\n');
 }
 
-static FILE *
-entry_open(const char *database, const char *key)
+/* The result is the C library's, until the next lookup. */
+static void *
+look_up(const char *database, const char *key)
 {
-	char *entry = getent(database, key);
-	FILE *stream = fmemopen(entry, strlen(entry), "r");
+	struct buf entry = { 0 };
+	void *found = NULL;
+	FILE *stream;
 
-	if (stream == NULL)
-		abort();
-	return stream;
+	getent(&entry, database, key);
+	if ((stream = fmemopen(entry.data, entry.length, "r")) != NULL) {
+		found = same(database, "group") ? (void *)fgetgrent(stream) : fgetpwent(stream);
+		fclose(stream);
+	}
+	buf_free(&entry);
+	return found;
+}
+
+static void *
+look_up_id(const char *database, uint32_t id)
+{
+	char key[16];
+
+	snprintf(key, sizeof key, "%u", id);
+	return look_up(database, key);
 }
 
 struct passwd *
 getpwnam(const char *name)
 {
-	return fgetpwent(entry_open("passwd", name));
+	return look_up("passwd", name);
 }
 
 struct passwd *
 getpwuid(uid_t uid)
 {
-	return getpwnam(xasprintf("%u", uid));
+	return look_up_id("passwd", uid);
+}
+
+struct group *
+getgrgid(gid_t gid)
+{
+	return look_up_id("group", gid);
 }
 
 struct group *
 getgrnam(const char *name)
 {
-	return fgetgrent(entry_open("group", name));
+	return look_up("group", name);
 }
 
 /* The entry is the user's name, and then the numbers of the groups. */
 int
 initgroups(const char *user, gid_t group)
 {
-	const char *at = text_after(getent("initgroups", user), user);
+	struct buf entry = { 0 };
 	gid_t *groups = NULL;
 	size_t count = 0;
 	uint64_t other;
+	int rc;
 
+	getent(&entry, "initgroups", user);
 	*PUSH(groups, count) = group;
-	while (at != NULL && (at += strspn(at, " "), digits_scan(&at, &other)))
+	for (const char *at = text_after(entry.data, user) ?: "";
+		at += strspn(at, " "), digits_scan(&at, &other);)
 		*PUSH(groups, count) = other;
-	return setgroups(count, groups);
+	rc = setgroups(count, groups);
+	free(groups);
+	buf_free(&entry);
+	return rc;
 }
