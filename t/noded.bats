@@ -68,7 +68,7 @@ load noded
 	for mess in true ': >"$TMPDIR/x"' 'chmod 777 "$TMPDIR"' 'rmdir "$TMPDIR"' 'rm -r "${TMPDIR%/*}"' \
 		'rm -f "$CREEL_NODEFILE"; echo n9 >"$CREEL_NODEFILE"' true \
 		'chmod +w "$CREEL_NODEFILE"; echo n9 >"$CREEL_NODEFILE"' \
-		': >"$TMPDIR/x"; touch -d @0 "$TMPDIR"' true; do
+		'cp -a "$TMPDIR" kept; : >"$TMPDIR/x"; touch -r kept "$TMPDIR"' true; do
 		echo 'echo $(cat "$CREEL_NODEFILE"; ls -A "$TMPDIR"; stat -c %a "$TMPDIR") >>seen;' \
 			'echo "$TMPDIR" >>names;' "$mess"
 	done | creel-submit --each-line --wait

@@ -7,9 +7,6 @@
 #include "node/dialect.h"
 #include "node/scratch.h"
 
-/* A directory whose time still has these nanoseconds has gained nothing since it was tidied. */
-enum { SEAL = 271828183 };
-
 static bool
 ranks_declared(const struct state *state, const struct run *run)
 {
@@ -120,32 +117,17 @@ worth_keeping(int dir, const char *name, struct pool *pool)
 		directory_list(dir, name, &inside, pool, &unlisted) == 0 && inside.count == 0;
 }
 
-static bool
-sealed(int dir, const char *name)
-{
-	struct stat found;
-
-	return fstatat(dir, name, &found, AT_SYMLINK_NOFOLLOW) == 0 &&
-		found.st_mode == (S_IFDIR | 0700) && found.st_mtim.tv_nsec == SEAL;
-}
-
 static int
 tidy(int dir, struct error *e)
 {
-	struct timespec seal[] = { { .tv_nsec = UTIME_OMIT }, { clock_now() / SECOND - 1, SEAL } };
 	struct words names = { 0 };
 	struct pool pool = { 0 };
-	int rc;
+	int rc = directory_list(dir, ".", &names, &pool, e);
 
-	if (sealed(dir, ".") && sealed(dir, SCRATCH_TMP))
-		return 0;
-	rc = directory_list(dir, ".", &names, &pool, e);
 	for (size_t i = 0; rc == 0 && i < names.count; i++)
 		if (!worth_keeping(dir, names.word[i], &pool))
 			rc = tree_remove(dir, names.word[i], e);
 	pool_free(&pool);
-	utimensat(dir, SCRATCH_TMP, seal, AT_SYMLINK_NOFOLLOW);
-	utimensat(dir, ".", seal, 0);
 	return rc;
 }
 
