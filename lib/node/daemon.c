@@ -11,7 +11,7 @@
 #include "node/cray.h"
 #include "node/daemon.h"
 #include "node/gather.h"
-#include "node/hold.h"
+#include "node/linger.h"
 #include "spool/lease.h"
 
 enum course { FAILED = -1, LEAVE, GO_ON };
@@ -37,11 +37,11 @@ struct daemon {
 };
 
 static enum course
-leave(const struct daemon *daemon, const char *format, const char *detail)
+leave(const struct daemon *daemon, const char *why, const char *detail)
 {
 	struct error message;
 
-	error_write(&message, "", "%s: %s%s", daemon->host.node, format, detail);
+	error_write(&message, "", "%s: %s%s", daemon->host.node, why, detail);
 	daemon->options->log(message.text);
 	return LEAVE;
 }
@@ -69,8 +69,7 @@ take_process(struct daemon *daemon, struct error *e)
 	sigfillset(&all);
 	sigdelset(&all, SIGTSTP);
 	sigprocmask(SIG_SETMASK, &all, NULL);
-	/* The C library will not reset its own two signals, which its posix_spawn leaves ignored.
-	 */
+	/* The C library will not reset its own two, which its posix_spawn leaves ignored. */
 	for (int number = 1; number < NSIG; number++)
 		syscall(SYS_rt_sigaction, number, &(struct sigaction){ 0 }, NULL, NSIG / 8);
 	sigemptyset(&heeded);
@@ -224,8 +223,8 @@ play_round(struct daemon *daemon, usec_t *due, struct error *e)
 	struct spool *spool = &daemon->spool;
 	const struct state *state = &spool->state;
 	const struct node *node = node_find(state, daemon->host.node);
-	usec_t tend_due, health_due, cray_due, hold_due;
-	int first, second;
+	usec_t tend_due, health_due, cray_due, linger_due;
+	int sent_own, sent_gathered;
 
 	if (node == NULL || (!node->configured && !node->first_share && !daemon->tenancies.count)) {
 		sign_off(daemon, e);
@@ -243,17 +242,17 @@ play_round(struct daemon *daemon, usec_t *due, struct error *e)
 
 	report_compose(
 		&daemon->report, &daemon->tenancies, &daemon->health, &daemon->host, state, node);
-	hold_due = hold_ends(&daemon->report, &daemon->tenancies, node);
+	linger_due = ends_linger(&daemon->report, &daemon->tenancies, node);
 	gather_follow(&daemon->gathering, state, node);
 	if (!host_current(&daemon->host))
 		return leave(daemon, "another daemon has taken over", "");
-	if ((first = send_records(daemon, e)) == -1 || send_status(daemon, e) == -1)
+	if ((sent_own = send_records(daemon, e)) == -1 || send_status(daemon, e) == -1)
 		return FAILED;
 	gather(&daemon->gathering, &daemon->tenancies, spool, &daemon->report);
-	if ((second = send_records(daemon, e)) == -1)
+	if ((sent_gathered = send_records(daemon, e)) == -1)
 		return FAILED;
 	*due = MIN(MIN(tend_due, health_due), MIN(daemon->gathering.due, daemon->beat_due));
-	*due = first || second ? 0 : MIN(*due, MIN(cray_due, hold_due));
+	*due = sent_own || sent_gathered ? 0 : MIN(*due, MIN(cray_due, linger_due));
 	return GO_ON;
 }
 

@@ -119,7 +119,7 @@ void logbook_add(struct logbook *book, int fd, struct entry entry);
 void logbook_free(struct logbook *book);
 
 static inline bool
-logbook_has_command(const struct logbook *book)
+logbook_runs_command(const struct logbook *book)
 {
 	return book->leads || book->each_node;
 }

@@ -5,10 +5,10 @@
 
 #include "base/env.h"
 #include "base/units.h"
+#include "node/command.h"
 #include "node/cray.h"
 #include "node/hook.h"
 #include "node/limits.h"
-#include "node/program.h"
 #include "node/scratch.h"
 #include "node/shepherd.h"
 
@@ -66,7 +66,7 @@ spawn(struct shepherd *shepherd, const char *step)
 	signals_unblock();
 	if (step != NULL || !shepherd->book->on_alps ||
 		cray_enter(shepherd->host->conf, shepherd->book->run, &e) == 0)
-		program_exec(shepherd->host, shepherd->book, shepherd->fd, step, &e);
+		command_exec(shepherd->host, shepherd->book, shepherd->fd, step, &e);
 	if (step == NULL)
 		LOG(shepherd, ENTRY_UNFIT, .text = e.text);
 	_exit(127);
@@ -197,9 +197,9 @@ look_after(struct shepherd *shepherd)
 			take_share(shepherd);
 			continue;
 		}
-		if (logbook_has_command(book) && book->go && shepherd->begun == 0)
+		if (logbook_runs_command(book) && book->go && shepherd->begun == 0)
 			start_command(shepherd);
-		if (!logbook_has_command(book) || book->go)
+		if (!logbook_runs_command(book) || book->go)
 			do_chores(shepherd);
 		due = limits_enforce(shepherd);
 		/* Writing an entry also reads any orders that came before it. */

@@ -144,7 +144,7 @@ tenancies_bury(struct tenancies *tenancies, const struct host *host, const sigin
 	for (size_t i = 0; i < tenancies->count; i++) {
 		struct tenancy *tenancy = &tenancies->all[i];
 
-		if (tenancy->book.command == 0 && logbook_has_command(&tenancy->book))
+		if (tenancy->book.command == 0 && logbook_runs_command(&tenancy->book))
 			reread(tenancy, host);
 		if (tenancy->book.command == end->si_pid && !tenancy->book.exited &&
 			!host_outlived(host, tenancy->book.incarnation))

@@ -2,7 +2,7 @@
 #include "client/mail.h"
 #include "model/job.h"
 #include "model/share.h"
-#include "node/hold.h"
+#include "node/linger.h"
 
 enum life { UNKNOWN, SURE, DOUBTFUL };
 

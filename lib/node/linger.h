@@ -1,9 +1,9 @@
 /*
  * Appends are scarce, so a node that has just sent ends lets the next ones wait a moment for
- * company. A job that ends alone is never held.
+ * company. A job that ends alone never lingers.
  */
-#ifndef CREEL_NODE_HOLD_H
-#define CREEL_NODE_HOLD_H
+#ifndef CREEL_NODE_LINGER_H
+#define CREEL_NODE_LINGER_H
 
 #include "node/report.h"
 
@@ -11,6 +11,7 @@
 #define SHORT_RUN (50 * MILLISECOND)
 
 /* Drops the report's records if they can wait, and returns until when; else FOREVER. */
-usec_t hold_ends(struct report *report, const struct tenancies *tenancies, const struct node *node);
+usec_t ends_linger(
+	struct report *report, const struct tenancies *tenancies, const struct node *node);
 
 #endif

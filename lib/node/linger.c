@@ -1,8 +1,8 @@
-#include "node/hold.h"
+#include "node/linger.h"
 
 /* Counted from the last ends: for runs so young that they may be next, and for any to come. */
-#define HOLD_FOR_YOUNG (10 * MILLISECOND)
-#define HOLD_FOR_ANY (5 * MILLISECOND)
+#define LINGER_FOR_YOUNG (10 * MILLISECOND)
+#define LINGER_FOR_ANY (5 * MILLISECOND)
 
 static size_t
 young_runs(const struct tenancies *tenancies, usec_t now)
@@ -16,7 +16,7 @@ young_runs(const struct tenancies *tenancies, usec_t now)
 }
 
 usec_t
-hold_ends(struct report *report, const struct tenancies *tenancies, const struct node *node)
+ends_linger(struct report *report, const struct tenancies *tenancies, const struct node *node)
 {
 	usec_t now = clock_steady(), until = report->ends_sent;
 	size_t ends = 0;
@@ -27,9 +27,9 @@ hold_ends(struct report *report, const struct tenancies *tenancies, const struct
 		return FOREVER;
 	/* The last quarter keep the node busy while the others are replaced. */
 	if (young_runs(tenancies, now) * 3 > ends)
-		until += HOLD_FOR_YOUNG;
+		until += LINGER_FOR_YOUNG;
 	else if (node->used.cores < node->has.cores)
-		until += HOLD_FOR_ANY;
+		until += LINGER_FOR_ANY;
 	if (now >= until || ends < report->count) {
 		report->ends_sent = now;
 		return FOREVER;
