@@ -31,6 +31,8 @@ node_is() { [ "$(creel-nodes -H -o state "$1")" = "$2" ]; }
 	eventually test -e a.up
 	creel-nodes --drain --reason 'bad fan' 'n[1-2]'
 	equal "$(creel-nodes -H -o state,free,reason)" $'draining\t0\tbad fan\ndrained\t0\tbad fan'
+	creel-nodes --drain --wait n2
+	equal "$(creel-nodes -H -o reason n2)" "bad fan"
 	creel-submit -- true
 	creel-sched
 	in_state 2 queued

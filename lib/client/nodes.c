@@ -113,10 +113,14 @@ nodes_act(
 	int rc;
 
 	for (size_t i = 0; i < nodes->count; i++) {
+		const struct node *node = state_node(&spool->state, nodes->index[i]);
+
 		records[i] = *model;
 		records[i].node = node_name(&spool->state, nodes->index[i]);
 		if (model->type == RECORD_LOSE)
-			records[i].cites = state_node(&spool->state, nodes->index[i])->hello;
+			records[i].cites = node->hello;
+		if (model->type == RECORD_DRAIN && model->reason == NULL)
+			records[i].reason = state_text(&spool->state, node->drain_reason);
 	}
 	rc = nodes->count > 0 ? spool_append(spool, records, nodes->count, verdicts, e) : 0;
 	/* To resume a node that is not drained is too late, but leaves it as it was wanted. */
