@@ -112,8 +112,7 @@ check(const char *file, struct error *e)
 		spool_close(&spool);
 	}
 	if (rc == 0 && isatty(STDERR_FILENO))
-		warnx("%s is valid: %zu node%s", file ?: CLUSTER_FILE, nodes,
-			nodes == 1 ? "" : "s");
+		warnx("%s is valid: %zu node%s", file ?: CLUSTER_FILE, nodes, plural(nodes));
 	config_free(&config);
 	conf_free(&conf);
 	return rc;

@@ -112,9 +112,8 @@ start(struct local *local, bool scheduler, struct error *e)
 	if (local_start(local, scheduler, e) == -1)
 		return -1;
 	if (isatty(STDERR_FILENO))
-		warnx("ready: %zu node%s, %zu core%s, spool %s", local->nodes,
-			local->nodes == 1 ? "" : "s", local->cores, local->cores == 1 ? "" : "s",
-			local->spool->conf.spool);
+		warnx("ready: %zu node%s, %zu core%s, spool %s", local->nodes, plural(local->nodes),
+			local->cores, plural(local->cores), local->spool->conf.spool);
 	return 0;
 }
 

@@ -1,6 +1,7 @@
 #include <bsd/stdlib.h>
 
 #include "alps/release.h"
+#include "base/text.h"
 #include "base/units.h"
 
 usec_t
@@ -45,7 +46,7 @@ judge(struct release *release, const struct basil_reply *reply)
 	}
 	if (reply->claims > 0) {
 		error_write(words, reply->words.text, "%lld claim%s outstanding",
-			(long long)reply->claims, reply->claims == 1 ? "" : "s");
+			(long long)reply->claims, plural(reply->claims));
 		return RELEASE_TRYING;
 	}
 	error_write(words, "", reply->claims == 0 ? "no claims left" : "accepted, claims not said");

@@ -66,6 +66,14 @@ buf_number(struct buf *buf, uint64_t number)
 }
 
 void
+buf_integer(struct buf *buf, int64_t number)
+{
+	if (number < 0)
+		buf_putc(buf, '-');
+	buf_number(buf, number < 0 ? -(uint64_t)number : (uint64_t)number);
+}
+
+void
 buf_printf(struct buf *buf, const char *format, ...)
 {
 	size_t room = 128, length;

@@ -19,6 +19,7 @@ void buf_add(struct buf *buf, const void *bytes, size_t length);
 void buf_puts(struct buf *buf, const char *text);
 void buf_putc(struct buf *buf, char byte);
 void buf_number(struct buf *buf, uint64_t number);
+void buf_integer(struct buf *buf, int64_t number);
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2);
 /* Adds one item to a list: the separator goes between items only. */
 void buf_join(struct buf *buf, char separator, const char *item);

@@ -1,4 +1,4 @@
-/* Whole files and directories. A name is relative to dir, which may be AT_FDCWD. */
+/* Whole files. A name is relative to dir, which may be AT_FDCWD. */
 #ifndef CREEL_BASE_FILE_H
 #define CREEL_BASE_FILE_H
 
@@ -40,18 +40,4 @@ const char *input_name(const char *path);
 /* Replaces the file, all or nothing. If durable, a power cut cannot undo it. */
 int file_replace(int dir, const char *name, const struct buf *bytes, mode_t mode, bool durable,
 	struct error *e);
-int directory_sync(int dir, const char *name, struct error *e);
-/* Adds the names in a directory, but for "." and "..", in no order. */
-int directory_list(
-	int dir, const char *name, struct words *names, struct pool *pool, struct error *e);
-/* Like mkdir -p; the mode is for the last part, and only if that is new. */
-int directory_make(const char *path, mode_t mode, struct error *e);
-/*
- * Asks the file system to place each directory made in this one apart from the others. ext4 is
- * slow to make files where many were just removed. It is only a hint, and cannot fail.
- */
-void directory_spread(int dir, const char *name);
-/* Like rm -rf, to any depth, also through read-only directories, and through no link. */
-int tree_remove(int dir, const char *name, struct error *e);
-
 #endif

@@ -1,8 +1,8 @@
 #include "base/ranges.h"
 #include "base/units.h"
 
-static bool
-bounded_scan(const char **at, uint32_t *number)
+bool
+index_scan(const char **at, uint32_t *number)
 {
 	uint64_t digits;
 	bool valid = digits_scan(at, &digits) && digits <= RANGES_NUMBER_MAX;
@@ -25,13 +25,13 @@ ranges_next(const char **at, struct range *range)
 {
 	const char *scan = *at;
 
-	if (!bounded_scan(&scan, &range->first))
+	if (!index_scan(&scan, &range->first))
 		return false;
 	range->last = range->first;
 	range->step = 1;
 	if (take(&scan, '-') &&
-		(!bounded_scan(&scan, &range->last) ||
-			(take(&scan, ':') && !bounded_scan(&scan, &range->step))))
+		(!index_scan(&scan, &range->last) ||
+			(take(&scan, ':') && !index_scan(&scan, &range->step))))
 		return false;
 	if (range->last < range->first || range->step == 0 || take(&scan, ',') == (*scan == '\0'))
 		return false;

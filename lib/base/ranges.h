@@ -15,6 +15,8 @@ struct range {
 	uint32_t first, last, step;
 };
 
+/* Reads one number at *at and moves past it. False if there is none, or it is too large. */
+bool index_scan(const char **at, uint32_t *number);
 /* Reads the range at *at and moves past it and its comma. False at the end or on nonsense. */
 bool ranges_next(const char **at, struct range *range);
 /* How many numbers there are; -1 if the text is malformed or does not rise. */

@@ -30,6 +30,13 @@ made_of(const char *text, const char *characters)
 	return *text != '\0' && text[strspn(text, characters)] == '\0';
 }
 
+/* The ending of a noun for so many. */
+static inline const char *
+plural(int64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
 /* What follows the prefix, or NULL if the text does not start with it. */
 const char *text_after(const char *text, const char *prefix);
 /* Whether a comma-separated list holds this item. */

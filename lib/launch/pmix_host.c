@@ -1,4 +1,5 @@
 #include "launch/pmix_host.h"
+#include "base/directory.h"
 #include "base/ranges.h"
 #include "launch/pmix_library.h"
 #include "launch/pmix_resize.h"

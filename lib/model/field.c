@@ -40,14 +40,6 @@ number_set(void *member, size_t size, int64_t number)
 		*(int64_t *)member = number;
 }
 
-static void
-number_format(struct buf *out, int64_t number)
-{
-	if (number < 0)
-		buf_putc(out, '-');
-	buf_number(out, number < 0 ? -(uint64_t)number : (uint64_t)number);
-}
-
 /* How many there are, without the zeros at the end. */
 static size_t
 numbers_used(const uint64_t *numbers, size_t size)
@@ -100,7 +92,7 @@ fields_format(
 		else if (field->kind == FIELD_NUMBERS)
 			numbers_format(out, member, numbers_used(member, field->size));
 		else
-			number_format(out, number_get(member, field->size));
+			buf_integer(out, number_get(member, field->size));
 	}
 }
 

@@ -1,10 +1,5 @@
-#include <fnmatch.h>
-
 #include "model/index.h"
 #include "model/rules.h"
-
-/* Reading so many tags costs about as much as reading one job's row. */
-enum { TAGS_PER_ROW = 32 };
 
 static uint8_t
 kind_of(const struct state *state, const struct job *job)
@@ -167,97 +162,4 @@ cohort_size(const struct cohort *cohort, unsigned kinds)
 	for (size_t kind = 0; kind < COUNT(cohort->jobs); kind++)
 		size += kinds >> kind & 1 ? cohort->jobs[kind] : 0;
 	return size;
-}
-
-bool
-name_matches(const char *pattern, const char *name)
-{
-	return pattern == NULL || same(pattern, name) || fnmatch(pattern, name, 0) == 0;
-}
-
-/* The longest stretch of a pattern, before any bracket, that a name must hold as it stands. */
-static char *
-pattern_clue(const char *pattern, struct pool *pool)
-{
-	struct words stretches =
-		words_split(pool, pool_strndup(pool, pattern, strcspn(pattern, "[\\")), "*?");
-	char *clue = "";
-
-	for (size_t i = 0; i < stretches.count; i++)
-		if (strlen(stretches.word[i]) > strlen(clue))
-			clue = stretches.word[i];
-	return clue;
-}
-
-/* strstr takes several times as long to get ready. */
-static bool
-name_holds(const char *name, const char *clue)
-{
-	size_t matched = 0;
-
-	while (clue[matched] != '\0' && name[matched] != '\0') {
-		if (name[matched] == clue[matched]) {
-			matched++;
-		} else {
-			name++;
-			matched = 0;
-		}
-	}
-	return clue[matched] == '\0';
-}
-
-static int
-oldest_first(const void *a, const void *b)
-{
-	const struct job *x = *(const struct job *const *)a, *y = *(const struct job *const *)b;
-
-	return (x > y) - (x < y);
-}
-
-/* A few live jobs may lie far apart in a long history. */
-static bool
-live_list_is_quicker(const struct state *state, const struct sieve *sieve)
-{
-	const struct row_list *live = &state->root.live_jobs;
-
-	return (sieve->kinds & ~KINDS_OF(STATES_LIVE)) == 0 &&
-		live->count < (state_job_count(state) - live->first) / TAGS_PER_ROW;
-}
-
-const struct job **
-jobs_sift(const struct state *state, const struct sieve *sieve, size_t *count)
-{
-	struct pool pool = { 0 };
-	const char *clue = pattern_clue(sieve->name ?: "", &pool);
-	bool exact = sieve->name != NULL && same(clue, sieve->name);
-	uint16_t hash = text_hash(clue);
-	bool listed = live_list_is_quicker(state, sieve);
-	row_t row = listed ? state->root.live_jobs.last : state_job_count(state);
-	const struct job **jobs, **end;
-	size_t left = 0;
-
-	for (uint32_t i = 0; i < state_cohort_count(state); i++)
-		if (sieve->cohorts == NULL || sieve->cohorts[i])
-			left += cohort_size(state_cohort(state, i), sieve->kinds);
-	jobs = xreallocarray(NULL, left + 1, sizeof *jobs);
-	end = jobs + left;
-	/* From the newest back, until as many as the cohorts count have been seen. */
-	for (*count = 0; left > 0; row = listed ? state_job(state, row)->previous_live : row - 1) {
-		const struct tag *tag = state_tag(state, row);
-		const char *name = state_text(state, tag->name);
-
-		if (!(sieve->kinds >> tag->kind & 1) ||
-			(sieve->cohorts != NULL && !sieve->cohorts[tag->cohort]))
-			continue;
-		left--;
-		if (sieve->name == NULL ||
-			((exact ? tag->name_hash == hash : name_holds(name, clue)) &&
-				name_matches(sieve->name, name)))
-			*(end - ++*count) = state_job(state, row);
-	}
-	pool_free(&pool);
-	memmove(jobs, end - *count, *count * sizeof *jobs);
-	if (listed) /* a job that was requeued stands at the list's end */
-		qsort(jobs, *count, sizeof *jobs, oldest_first);
-	return jobs;
 }

@@ -5,16 +5,6 @@
 #include "base/units.h"
 #include "model/job.h"
 
-static bool
-index_scan(const char **at, uint32_t *index)
-{
-	uint64_t digits;
-	bool valid = digits_scan(at, &digits) && digits <= RANGES_NUMBER_MAX;
-
-	*index = digits;
-	return valid;
-}
-
 bool
 job_id_scan(const char **at, struct job_id *id)
 {

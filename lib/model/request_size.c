@@ -177,7 +177,7 @@ too_many(const struct request *request, uint32_t chunks, uint64_t room, struct e
 	struct buf why = { 0 };
 
 	if (request->by_node) {
-		buf_printf(&why, "%u node%s", chunks, chunks == 1 ? "" : "s");
+		buf_printf(&why, "%u node%s", chunks, plural(chunks));
 		if (request->terms->cores > 0)
 			buf_printf(&why, " of %u cores", request->terms->cores);
 	} else {

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
-#include "base/file.h"
+#include "base/directory.h"
 #include "node/cgroup.h"
 
 #define GROUP_PREFIX "creel-"

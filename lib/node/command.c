@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "base/env.h"
 #include "base/program.h"
 #include "node/command.h"

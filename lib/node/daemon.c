@@ -59,13 +59,10 @@ leave_to_rival(const struct daemon *daemon)
 static int
 take_process(struct daemon *daemon, struct error *e)
 {
-	struct rlimit *files = &daemon->host.files;
 	sigset_t heeded, all;
 
-	while (fcntl(STDIN_FILENO, F_GETFD) == -1 || fcntl(STDOUT_FILENO, F_GETFD) == -1 ||
-		fcntl(STDERR_FILENO, F_GETFD) == -1)
-		if (open("/dev/null", O_RDWR) == -1)
-			return error_sys(e, "/dev/null");
+	if (streams_fill(e) == -1)
+		return -1;
 	sigfillset(&all);
 	sigdelset(&all, SIGTSTP);
 	sigprocmask(SIG_SETMASK, &all, NULL);
@@ -78,8 +75,7 @@ take_process(struct daemon *daemon, struct error *e)
 	sigaddset(&heeded, SIGTERM);
 	umask(022);
 	/* The daemon keeps a file open for each running job. */
-	getrlimit(RLIMIT_NOFILE, files);
-	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files->rlim_max, files->rlim_max });
+	daemon->host.files = files_unlimit();
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	daemon->signals = signalfd(-1, &heeded, SFD_NONBLOCK | SFD_CLOEXEC);
 	return daemon->signals == -1 ? error_sys(e, "signalfd") : 0;

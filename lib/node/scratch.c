@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
+#include "base/directory.h"
 #include "model/alps.h"
 #include "model/request.h"
 #include "node/dialect.h"

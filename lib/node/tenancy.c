@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "base/directory.h"
 #include "base/units.h"
 #include "node/heading.h"
 #include "node/orders.h"
@@ -38,13 +39,24 @@ reread(struct tenancy *tenancy, const struct host *host)
 	return rc;
 }
 
+static int
+tenancy_compare(const void *left, const void *right)
+{
+	const struct tenancy *a = left, *b = right;
+
+	return compare_u64(&a->run, &b->run) ?: compare_u64(&a->joined, &b->joined);
+}
+
 static struct tenancy *
 add_tenancy(struct tenancies *tenancies, uint64_t run, uint64_t joined)
 {
-	struct tenancy *tenancy = PUSH(tenancies->all, tenancies->count);
+	struct tenancy new = { .run = run, .joined = joined, .pidfd = -1 };
+	struct tenancy *at = PUSH(tenancies->all, tenancies->count);
 
-	*tenancy = (struct tenancy){ .run = run, .joined = joined, .pidfd = -1 };
-	return tenancy;
+	for (; at > tenancies->all && tenancy_compare(&new, at - 1) < 0; at--)
+		*at = at[-1];
+	*at = new;
+	return at;
 }
 
 static void
@@ -53,7 +65,8 @@ drop_tenancy(struct tenancies *tenancies, struct tenancy *tenancy)
 	close_quietly(tenancy->pidfd);
 	hand_dismiss(&tenancy->hand);
 	logbook_free(&tenancy->book);
-	*tenancy = tenancies->all[--tenancies->count];
+	memmove(tenancy, tenancy + 1,
+		(tenancies->all + --tenancies->count - tenancy) * sizeof *tenancy);
 }
 
 static void
@@ -98,7 +111,7 @@ void
 tenancies_free(struct tenancies *tenancies)
 {
 	while (tenancies->count > 0)
-		drop_tenancy(tenancies, tenancies->all);
+		drop_tenancy(tenancies, &tenancies->all[tenancies->count - 1]);
 	crew_free(&tenancies->crew);
 	free((char *)tenancies->membership.groups);
 	free(tenancies->all);
@@ -108,12 +121,13 @@ tenancies_free(struct tenancies *tenancies)
 struct tenancy *
 tenancy_of(const struct tenancies *tenancies, const struct state *state, const struct share *share)
 {
-	uint64_t run = state_run(state, share->run)->id;
+	struct tenancy wanted; /* too large to clear for each search */
 
-	for (size_t i = 0; i < tenancies->count; i++)
-		if (tenancies->all[i].run == run && tenancies->all[i].joined == share->joined)
-			return &tenancies->all[i];
-	return NULL;
+	wanted.run = state_run(state, share->run)->id;
+	wanted.joined = share->joined;
+	return tenancies->count == 0 ? NULL
+				     : bsearch(&wanted, tenancies->all, tenancies->count,
+					       sizeof wanted, tenancy_compare);
 }
 
 /* The daemon is a subreaper too, and so can give the true status of a command left to it. */

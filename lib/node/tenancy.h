@@ -34,7 +34,7 @@ struct tenancy {
 
 /* Starts as { 0 }. */
 struct tenancies {
-	struct tenancy *all;
+	struct tenancy *all; /* in order of run, and then of joined */
 	size_t count;
 	size_t in_line; /* runs that wait for others to have started */
 	struct crew crew;

@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "base/file.h"
+#include "base/directory.h"
 #include "base/units.h"
 #include "node/cgroup.h"
 #include "node/tree.h"

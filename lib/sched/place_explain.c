@@ -15,12 +15,6 @@ struct failure {
 	struct buf *why;
 };
 
-static const char *
-plural(int64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 static void
 say_number(struct buf *why, int which, int64_t amount)
 {

@@ -1,4 +1,5 @@
 /* How many of a step's processes go on each of its run's nodes. */
+#include "base/text.h"
 #include "sched/topology.h"
 
 static int
@@ -13,8 +14,8 @@ step_too_large(const struct topology *topology, const struct share *shares, size
 	topology_bounds_format(&bounds, topology);
 	error_write(e, "",
 		"%u processes do not fit: there is room for %u (%u core%s on %zu node%s%s)",
-		MAX(topology->processes, 1), room, cores, cores == 1 ? "" : "s", count,
-		count == 1 ? "" : "s", buf_text(&bounds));
+		MAX(topology->processes, 1), room, cores, plural(cores), count, plural(count),
+		buf_text(&bounds));
 	buf_free(&bounds);
 	return -1;
 }

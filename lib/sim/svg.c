@@ -164,8 +164,8 @@ draw_bar(struct picture *p, const struct bar *bar, bool *painted)
 	fputs(", ", p->out);
 	put_text(p->out, people_name(&p->people, tenancy->uid));
 	fprintf(p->out, ": %u core%s of %s from %s for %s</title></rect>\n", bar->share_cores,
-		bar->share_cores == 1 ? "" : "s", node_name(p->state, bar->node),
-		time_text(bar->from).text, duration_text(bar->to - bar->from).text);
+		plural(bar->share_cores), node_name(p->state, bar->node), time_text(bar->from).text,
+		duration_text(bar->to - bar->from).text);
 	if (height >= LINE - 3 && width >= LETTER * (strlen(tenancy->id) + 1))
 		put_label(p, x + width / 2, TOP + y + height / 2, "middle", tenancy->id);
 }

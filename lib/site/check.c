@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include "base/directory.h"
 #include "base/hostlist.h"
 #include "base/program.h"
 #include "base/units.h"
@@ -353,7 +354,8 @@ checkup_run(struct checkup *checkup, struct error *e)
 		{ "settings", check_settings, "cluster.yaml is valid" },
 		{ "jobs", check_bodies, "every waiting job has its body" },
 		{ "mount", check_mount, "it has room, and no risky option" },
-		{ "daemons", check_daemons, "every node is up, and a scheduler is at work" },
+		{ "daemons", check_daemons,
+			"every node is up or drained, and a scheduler is at work" },
 		{ "clocks", check_clocks, "no node's differs from this host's" },
 	};
 

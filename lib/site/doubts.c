@@ -75,7 +75,7 @@ doubt_stranded(struct doubts *doubts, const struct state *spool)
 			!list_has(setting_text(doubts->state, "queues"), queue_name(spool, queue)))
 			DOUBT(doubts,
 				"there is no queue %s, but it has %u unfinished job%s: none will start until moved with creel-alter -q",
-				queue_name(spool, queue), jobs, jobs == 1 ? "" : "s");
+				queue_name(spool, queue), jobs, plural(jobs));
 	}
 }
 

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include "base/directory.h"
 #include "base/program.h"
 #include "site/cluster.h"
 #include "site/sharing.h"

@@ -25,7 +25,7 @@ spool_make_durable(struct spool *spool, struct error *e)
 	return 0;
 }
 
-static void
+void
 unsynced_close(struct spool *spool)
 {
 	while (spool->unsynced_count > 0)

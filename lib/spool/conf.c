@@ -3,7 +3,7 @@
 #include <pwd.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
+#include "base/directory.h"
 #include "base/units.h"
 #include "model/state.h"
 #include "spool/conf.h"

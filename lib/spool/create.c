@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "spool/body.h"
 #include "spool/journal.h"
 #include "spool/private.h"

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/directory.h"
 #include "base/units.h"
 #include "model/state.h"
 #include "spool/frame.h"

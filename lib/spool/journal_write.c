@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "spool/journal.h"
 
 /* Modes are set apart from the umask: on a shared spool, everyone reads the journal. */

@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 #include <xxhash.h>
 
+#include "base/directory.h"
 #include "base/units.h"
 #include "spool/lease.h"
 

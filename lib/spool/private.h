@@ -29,6 +29,8 @@ void spool_rewind(struct spool *spool);
 /* append.c */
 int spool_append_as(struct spool *spool, const struct author *author, const struct record *records,
 	size_t count, struct verdict *verdicts, struct error *e);
+/* Lets go of what spool_sync_first was given. */
+void unsynced_close(struct spool *spool);
 
 #define APPEND_UNSEEN "the journal does not show what was added to it"
 

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "base/directory.h"
 #include "base/units.h"
 #include "model/job.h"
 #include "model/rows.h"

@@ -1,5 +1,6 @@
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "base/ranges.h"
 #include "model/job.h"
 #include "model/settings.h"

@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include "base/directory.h"
 #include "layout.h"
 #include "spool/layer.h"
 #include "spool/private.h"

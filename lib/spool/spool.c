@@ -138,8 +138,7 @@ spool_close(struct spool *spool)
 	spool_disown(spool);
 	for (size_t i = 0; i < COUNT(spool->bells); i++)
 		close_quietly(spool->bells[i]);
-	while (spool->unsynced_count > 0)
-		close_quietly(spool->unsynced[--spool->unsynced_count]);
+	unsynced_close(spool);
 	close_quietly(spool->dir);
 	conf_free(&spool->conf);
 	*spool = SPOOL_UNOPENED;

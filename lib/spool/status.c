@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include "base/directory.h"
 #include "base/hostlist.h"
 #include "base/units.h"
 #include "model/settings.h"

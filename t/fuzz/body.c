@@ -2,6 +2,7 @@
 #include <xxhash.h>
 #define XXH64(bytes, length, seed) ((void)(bytes), (void)(length), (void)(seed), 0)
 
+#include "base/directory.h"
 #include "fuzz.h"
 #include "launch/step.h"
 #include "spool/body.c" /* NOLINT(bugprone-suspicious-include) */

@@ -19,7 +19,7 @@
 #include <stdio.h>
 #include <sys/file.h>
 
-#include "base/file.h"
+#include "base/directory.h"
 #include "base/ranges.h"
 #include "base/units.h"
 
