@@ -80,6 +80,10 @@ node_is() { [ "$(creel-nodes -H -o state "$1")" = "$2" ]; }
 	cluster --nodes 1 --no-sched
 	creel-nodes --drain --at 2099-01-01T08:00 --reason move n1
 	equal "$(creel-nodes -H -o state,reason)" $'idle\tdrains at 2099-01-01T08:00:00: move'
+	id=$(creel-submit -- true)
+	contains "$(field "$id" reason)" "(1 node will be drained by 2099-01-01T08:00:00, before its time"
+	creel-nodes --drain n1
+	contains "$(field "$id" reason)" "(1 node is down or drained)"
 }
 
 @test "a node without a daemon is down, and a wrong name changes nothing" {

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "model/share.h"
 #include "sched/placer.h"
 
 enum { VALUES_SAID = 8 };
@@ -194,21 +195,27 @@ say_term_groups(const struct failure *failure)
 static void
 say_closed(const struct failure *failure)
 {
-	uint32_t closed = 0;
+	const struct trial *trial = failure->trial;
+	uint32_t closed = 0, closing = 0;
+	usec_t last = 0;
 
 	for (uint32_t i = 0; i < failure->count; i++) {
-		const struct node *node =
-			state_node(failure->trial->placer->state, failure->nodes[i]);
+		const struct node *node = state_node(trial->placer->state, failure->nodes[i]);
 
-		closed += !node->up ||
-			(node->drained &&
-				(node->drain_at < failure->trial->until ||
-					view_vacancy(failure->trial->view, failure->nodes[i])
-							.locks > 0));
+		if (!node_open(node, trial->view->now)) {
+			closed++;
+		} else if (node->drained && node->drain_at < trial->until) {
+			closing++;
+			last = MAX(last, node->drain_at);
+		}
 	}
 	if (closed > 0)
 		buf_printf(failure->why, " (%u node%s down or drained)", closed,
 			closed == 1 ? " is" : "s are");
+	if (closing > 0)
+		buf_printf(failure->why,
+			" (%u node%s will be drained by %s, before its time is up)", closing,
+			plural(closing), time_text(last).text);
 }
 
 static void
