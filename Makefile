@@ -19,11 +19,11 @@ pkg_config = $(shell pkg-config $(1) 2>/dev/null || :)
 PACKAGE_CFLAGS := $(call pkg_config,--cflags $(PACKAGES))
 # Loading these costs a command a third of a millisecond, so their archives are linked
 # where there are any. A distribution's package sets ARCHIVES to nothing.
-ARCHIVES ?= confuse yaml xxhash jansson expat bsd md
+ARCHIVES ?= confuse yaml xxhash jansson expat unistring bsd md
 archives = $(foreach l,$(1),$(shell $(CC) -print-file-name=lib$(l).a 2>/dev/null || :))
 PACKAGE_ARCHIVES := $(wildcard $(call archives,$(ARCHIVES)))
 MISSING_ARCHIVES := $(filter-out /%,$(call archives,$(ARCHIVES) c m))
-PACKAGE_LIBS := $(PACKAGE_ARCHIVES) $(call pkg_config,--libs $(PACKAGES))
+PACKAGE_LIBS := $(PACKAGE_ARCHIVES) $(call pkg_config,--libs $(PACKAGES)) -lunistring
 # Without the shared C library, the commands that scripts repeat save as much again, and the
 # scheduler half its memory.
 STATIC ?= $(if $(ARCHIVES),$(if $(MISSING_ARCHIVES),,creel-submit creel-cancel qdel creel-sched))
@@ -218,7 +218,7 @@ FILES ?= $(C_FILES)
 format:
 	clang-format -i $(FILES)
 
-# A folder of lib includes only from itself and those before it.
+# A folder of lib includes only from itself and those before it, and the top level stays as it is.
 LAYERS = base static model sched spool describe client alps node site sim launch pbs
 
 lint: lint-c
@@ -226,6 +226,7 @@ lint: lint-c
 		allowed="$$allowed -e \"$$layer/"; \
 		! grep '^#include ".*/' lib/$$layer/* | grep -vF $$allowed || exit; \
 	done
+	@! git ls-files | grep -vE '^(\.|(bin|conf|lib|man|share|t)/|(Makefile|README)$$)'
 	shellcheck -x -P SCRIPTDIR $(SHELL_FILES)
 	mandoc -Tlint -Wwarning $(MANUAL)
 

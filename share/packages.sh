@@ -6,7 +6,7 @@ set -eu
 packages_for() {
 	case $1 in
 	build) echo gcc libc6-dev make pkg-config libbsd-dev libconfuse-dev libyaml-dev \
-		libxxhash-dev libjansson-dev libexpat1-dev libhwloc-dev libpmix-dev ;;
+		libxxhash-dev libjansson-dev libunistring-dev libexpat1-dev libhwloc-dev libpmix-dev ;;
 	test) echo bats spin jq procps bsdutils util-linux iproute2 strace libxml2-utils zsh \
 		passwd keyutils libnss-extrausers python3-distributed openmpi-bin libopenmpi-dev mpich libmpich-dev ;;
 	lint) echo clang-format clang-tidy shellcheck mandoc libmpich-dev ;;

@@ -92,6 +92,10 @@ load terminal
 	creel-submit --name $'\xff' -- true
 	equal "$(creel-stat -H -o name)" 'a\x09b\x0ac\x1b[31m"é'$'\n''\xff'
 	equal "$(creel-stat --json | jq -j '.[].name')" $'a\tb\nc\e[31m"é\\xff'
+	# A control, an overlong slash, a surrogate, a line separator, a turn of direction, and a stump.
+	odd='\xc2\x9b\xc0\xaf\xed\xa0\x80\xe2\x80\xa8\xe2\x80\xae\xe6\x97'
+	id=$(creel-submit --name "🧬$(printf %b "$odd")" -- true)
+	equal "$(creel-stat -H -o name "$id")" "🧬$odd"
 }
 
 @test "a terminal gets aligned columns, and colour unless NO_COLOR is set" {

@@ -17,7 +17,7 @@ queue_build() {
 	compile=$(for file in "$ROOT"/lib/{base,model,sched,spool,describe,client}/*.c "$ROOT/bin/creel-cancel.c"; do
 		echo "cc $flags -c $file -o \$CREEL_NODE-\$CREEL_TASK_ID.o"
 	done | creel-submit --each-line -o /dev/null)
-	creel-submit --after-ok "$compile" -- sh -c "cc -o built ./*.o $libraries -lm"
+	creel-submit --after-ok "$compile" -- sh -c "cc -o built ./*.o $libraries -lunistring -lm"
 }
 
 built_on_both_nodes() {

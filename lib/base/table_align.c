@@ -56,23 +56,6 @@ fit_to_screen(struct table *table)
 	}
 }
 
-/* How many bytes of the text fit in so many columns. */
-static size_t
-fitting(const char *text, size_t width)
-{
-	for (size_t length = 0, step;; length += step) {
-		char character[5] = "";
-		size_t taken;
-
-		for (step = 0; step == 0 || (text[length + step] & 0xc0) == 0x80; step++)
-			if ((character[step] = text[length + step]) == '\0')
-				return length;
-		if ((taken = terminal_width(character)) > width)
-			return length;
-		width -= taken;
-	}
-}
-
 /* Takes a line off the front of a cell: up to a blank or comma, if not all of it fits. */
 static struct cell
 line_take(struct table *table, struct cell *cell, size_t width)
@@ -83,7 +66,7 @@ line_take(struct table *table, struct cell *cell, size_t width)
 	*cell = (struct cell){ "", 0, line.colour };
 	if (line.width <= width)
 		return line;
-	end = length = fitting(line.text, width - table->steady);
+	end = length = terminal_fit(line.text, width - table->steady);
 	while (!table->steady && end > 0 && line.text[end] != ' ' && line.text[end - 1] != ',')
 		end--;
 	length = end > 0 ? end : length;

@@ -1,8 +1,8 @@
 #include <inttypes.h>
-#include <locale.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-#include <wchar.h>
+#include <unistr.h>
+#include <uniwidth.h>
 
 #include "base/terminal.h"
 #include "base/text.h"
@@ -38,19 +38,22 @@ terminal_paint(
 size_t
 terminal_width(const char *text)
 {
-	locale_t utf8, before;
-	size_t width = 0;
-	wchar_t character;
+	return u8_strwidth((const uint8_t *)text, "UTF-8");
+}
 
-	for (; *text > 0 && *text < 0x7f; text++)
-		width++;
-	if (*text == '\0' || (utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)) == NULL)
-		return width + strlen(text);
-	before = uselocale(utf8);
-	for (int length; (length = mbtowc(&character, text, MB_CUR_MAX)) > 0; text += length)
-		width += abs(wcwidth(character));
-	freelocale(uselocale(before));
-	return width;
+size_t
+terminal_fit(const char *text, size_t columns)
+{
+	const uint8_t *start = (const uint8_t *)text, *at = start, *next;
+
+	for (ucs4_t code; (next = u8_next(&code, at)) != NULL; at = next) {
+		size_t width = MAX(uc_width(code, "UTF-8"), 0);
+
+		if (width > columns)
+			break;
+		columns -= width;
+	}
+	return at - start;
 }
 
 void

@@ -22,6 +22,8 @@ void terminal_paint(
 	struct buf *out, const struct terminal *terminal, enum colour colour, const char *text);
 /* How many columns printable UTF-8 takes. */
 size_t terminal_width(const char *text);
+/* How many of its bytes fit in so many. */
+size_t terminal_fit(const char *text, size_t columns);
 
 /* Adds "[####......]", with so many marks between the brackets. */
 void bar_draw(struct buf *out, uint64_t part, uint64_t whole, unsigned marks);

@@ -1,4 +1,6 @@
 #include <ctype.h>
+#include <unictype.h>
+#include <unistr.h>
 
 #include "base/text.h"
 
@@ -111,24 +113,16 @@ words_join(struct pool *pool, const struct words *words, char separator)
 
 /* The length of the printable UTF-8 character here, or 0. No locale has a say. */
 static size_t
-printable_length(const unsigned char *at)
+printable_length(const uint8_t *at)
 {
-	static const uint32_t least[] = { [2] = 0xa0, 0x800, 0x10000 };
-	size_t length = *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : 2;
-	uint32_t code = *at & (0x7f >> length);
+	ucs4_t code;
+	int length;
 
-	if (*at < 0xc0 || *at > 0xf4)
+	if (*at < 0x80)
 		return *at >= ' ' && *at < 0x7f;
-	for (size_t i = 1; i < length; i++) {
-		if ((at[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (at[i] & 0x3f);
-	}
-	if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ||
-		code == 0xfffe || code == 0xffff)
-		return 0;
-	/* Line separators and changes of direction rearrange what is around them. */
-	if ((code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069))
+	/* A change of direction rearranges what is around it. */
+	if ((length = u8_strmbtouc(&code, at)) == -1 || uc_is_cntrl(code) ||
+		uc_is_property_bidi_control(code) || uc_is_property_not_a_character(code))
 		return 0;
 	return length;
 }
@@ -136,7 +130,7 @@ printable_length(const unsigned char *at)
 void
 text_printable(struct buf *out, const char *text)
 {
-	const unsigned char *at = (const unsigned char *)text;
+	const uint8_t *at = (const uint8_t *)text;
 
 	while (*at != '\0') {
 		size_t run = 0, length;
