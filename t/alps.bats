@@ -234,6 +234,13 @@ nid00261 idle 16 32gb cabinet=c1-0,chassis=c1-0c1,blade=c1-0c1s1"
 	equal "$(count RESERVE)" 0
 }
 
+@test "inside a job on a Cray, each way to start a step points to aprun" {
+	cray
+	run -255 creel-submit --wait -N 2 -o out -- \
+		sh -c 'creel-run true; creel-run --dry-run true; pbsdsh true; creel-rsh nid00040 true'
+	equal "$(grep -c 'with aprun$' out)" 4
+}
+
 shared_cray() {
 	cp "$BUILD/t/tools/apbasil" /mnt/bin
 	export APBASIL_DIR=/mnt/alps

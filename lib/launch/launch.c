@@ -5,6 +5,7 @@
 #include "describe/spmd.h"
 #include "launch/arrange.h"
 #include "launch/conduct.h"
+#include "model/alps.h"
 #include "spool/output.h"
 
 const char *
@@ -38,7 +39,11 @@ launch_find(const struct state *state, const char *id, uint64_t *run, struct err
 
 	if (id == NULL && empty(getenv("CREEL_JOB_ID")))
 		return error_set(e, "this works only inside a job; elsewhere, use creel-run");
-	return id_or_own(id, &parsed, e) == -1 ? -1 : running_find(state, parsed, run, e);
+	if (id_or_own(id, &parsed, e) == -1 || running_find(state, parsed, run, e) == -1)
+		return -1;
+	if (run_on_alps(state, run_find(state, *run)))
+		return error_set(e, "ALPS runs the job's nodes; start programs there with aprun");
+	return 0;
 }
 
 /* A job that was made for the step has the right shape already. */
