@@ -75,6 +75,8 @@ describe(struct description *job, const struct invocation *call, struct words co
 	if (pbs_syntax.apply(job, &call->options, e) == -1)
 		return -1;
 	description_next_source(job);
+	if (command.count > 0 && job->body.arguments.count > 0)
+		misused("-F is for a script: a command's arguments follow it");
 	if (command.count > 0)
 		description_command(job, command);
 	else if (!same(path, "-") || !call->interactive)

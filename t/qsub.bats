@@ -84,6 +84,19 @@ mails() { [ "$(find mail -name '[0-9]*' | wc -l)" -eq "$1" ]; }
 	equal "$(<echo.o2)" direct
 }
 
+@test "-F follows a program, keeps every word, and beats the script's own" {
+	printf '%s\n' '#PBS -F inner' true >job
+	qsub -F word /bin/echo
+	qsub -F '//share #1' job
+	qsub job
+	creel-submit job operand
+	equal "$(creel-stat -H -o command)" "/bin/echo word
+(script) //share '#1'
+(script) inner
+(script) operand"
+	run -2 qsub -F word -- echo
+}
+
 @test "refusals exit with PBS's codes" {
 	echo true >job
 	run -187 qsub -l colour=red job

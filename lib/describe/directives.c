@@ -62,9 +62,11 @@ comment_starts(const char *at, const struct words *before)
 }
 
 int
-directive_words(struct words *words, struct pool *pool, const char *text, struct error *e)
+words_unquote(
+	struct words *words, struct pool *pool, const char *text, bool commented, struct error *e)
 {
-	while (*(text += strspn(text, BLANKS)) != '\0' && !comment_starts(text, words)) {
+	while (*(text += strspn(text, BLANKS)) != '\0' &&
+		!(commented && comment_starts(text, words))) {
 		struct buf word = { 0 };
 		bool closed = word_scan(&text, &word);
 
@@ -197,7 +199,8 @@ scan(struct directives *list, struct description *job, const char *file,
 		origin = pool_printf(&job->pool, "%s:%u: %s", file, scanner.line, syntax->prefix);
 		if (start != line && !syntax->indented)
 			description_warn(job, "%s is indented, so it is a comment", origin);
-		else if (directive_words(&words, &job->pool, continued(&scanner, text), e) == -1 ||
+		else if (words_unquote(&words, &job->pool, continued(&scanner, text), true, e) ==
+				-1 ||
 			add_options(list, &job->pool, &words, syntax, e) == -1)
 			return error_wrap(e, "%s", origin);
 		for (; first < list->count; first++)

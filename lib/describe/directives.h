@@ -30,7 +30,8 @@ void directives_add(
 int directives_obey(struct description *job, const char *file, struct error *e);
 struct phrase directive_phrase(
 	struct description *job, const struct directive *at, void *context, struct error *e);
-/* Splits text as a shell would, but expands nothing. A comment ends it. */
-int directive_words(struct words *words, struct pool *pool, const char *text, struct error *e);
+/* Splits text as a shell would, but expands nothing. If commented, # or // ends it. */
+int words_unquote(
+	struct words *words, struct pool *pool, const char *text, bool commented, struct error *e);
 
 #endif

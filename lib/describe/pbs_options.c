@@ -169,7 +169,9 @@ as_other_letter(struct phrase *p)
 			? 0
 			: phrase_unmet(p, "checkpoint", "creel takes none");
 	case 'F':
-		return directive_words(&p->job->body.arguments, p->pool, value, p->e);
+		if (p->job->source > 0 && p->job->body.arguments.count > 0)
+			return 0;
+		return words_unquote(&p->job->body.arguments, p->pool, value, false, p->e);
 	case 'j':
 		if (!list_has("oe,eo,n", value))
 			return error_set(p->e, "'%s' is not oe, eo or n", value);

@@ -135,17 +135,20 @@ description_script(
 	struct description *job, const char *path, struct words arguments, struct error *e)
 {
 	bool piped = same(path, "-");
+	struct words command = { 0 };
 
-	if (!piped && is_program(path)) {
-		if ((path = context_path(job, path, e)) == NULL)
-			return -1;
-		job->body.kind = BODY_COMMAND;
-		words_add(&job->body.arguments, &job->pool, path);
-	} else if (copy_script(job, path, e) == -1) {
-		return -1;
-	}
 	words_append(&job->body.arguments, &job->pool, arguments);
-	description_name(job, !piped ? path : job->qsub ? "STDIN" : "stdin");
+	if (piped || !is_program(path)) {
+		if (copy_script(job, path, e) == -1)
+			return -1;
+		description_name(job, !piped ? path : job->qsub ? "STDIN" : "stdin");
+		return 0;
+	}
+	if ((path = context_path(job, path, e)) == NULL)
+		return -1;
+	words_add(&command, &job->pool, path);
+	words_append(&command, &job->pool, job->body.arguments);
+	description_command(job, command);
 	return 0;
 }
 
