@@ -133,3 +133,12 @@ load terminal
 	run on_terminal 'stty cols 24; NO_COLOR=1 creel-stat --watch -H -o id,reason 1'
 	equal "${lines[-1]}" '1  the input was replac>'
 }
+
+@test "a waiting job shows the memory and GPUs that it asks for, however it asked" {
+	echo 'nodes: [{names: "n[1-2]", cores: 4, mem: 1gb, gpus: 1}]' >cluster.yaml
+	creel-init --config cluster.yaml
+	creel-submit -N 2 -c 3 --mem-per-core 10mb -- true
+	creel-submit -n 2 --mem 10mb --gpus 1 -- true
+	creel-submit -n 4 --total-mem 100mb -- true
+	equal "$(creel-stat -H -o mem,gpus | xargs)" "60mb 0 10mb 1 100mb 0"
+}

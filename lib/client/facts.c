@@ -5,26 +5,36 @@
 /* A pass over so many jobs for each row, and a few more, costs about what the command does. */
 enum { JOBS_PER_ROW = 8, JOBS_FOR_FREE = 100 };
 
+static struct amounts
+amounts_asked(const struct state *state, const struct job *job)
+{
+	struct amounts asked = { .nodes = job->min_nodes, .cores = job->cores };
+	struct batch batches[BATCHES_MAX];
+	struct request request;
+	struct pool pool = { 0 };
+	struct error ignored;
+	size_t count = 0;
+
+	if (request_parse(&request, &pool, state_text(state, job->request), &ignored) == 0)
+		count = request_batches(&request, job->min_nodes, 0, batches);
+	for (const struct batch *batch = batches; batch < batches + count; batch++) {
+		uint64_t by_cores = request.exclusive ? 0 : request.mem_per_core * batch->cores;
+
+		asked.gpus += batch->count * batch->term->gpus;
+		asked.mem += batch->count * (batch->term->mem ?: by_cores);
+	}
+	pool_free(&pool);
+	return asked;
+}
+
 struct amounts
 target_amounts(const struct state *state, const struct target *target)
 {
 	const struct run *run = target->run;
-	const struct job *job = target->job;
-	struct amounts asked = { .nodes = job->min_nodes, .cores = job->cores };
-	struct request request = { 0 };
-	struct pool pool = { 0 };
-	struct error ignored;
 
-	if (run != NULL)
-		return (struct amounts){ run->node_count, run->cores, run->gpus, run->mem };
-	if (request_parse(&request, &pool, state_text(state, job->request), &ignored) == -1)
-		request.term_count = 0;
-	for (size_t i = 0; i < request.term_count; i++) {
-		asked.gpus += request.terms[i].count * request.terms[i].gpus;
-		asked.mem += request.terms[i].count * request.terms[i].mem;
-	}
-	pool_free(&pool);
-	return asked;
+	if (run == NULL)
+		return amounts_asked(state, target->job);
+	return (struct amounts){ run->node_count, run->cores, run->gpus, run->mem };
 }
 
 usec_t
