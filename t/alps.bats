@@ -3,6 +3,7 @@
 
 load helpers
 load alps
+load mail
 load sandbox
 
 setup() { alps_setup; }
@@ -218,6 +219,15 @@ nid00261 idle 16 32gb cabinet=c1-0,chassis=c1-0c1,blade=c1-0c1s1"
 	put linger 0
 	eventually in_state 1 lost
 	holds 2
+}
+
+@test "a job that ALPS refuses gets its mail" {
+	sendmail_to "$PWD/mail"
+	put script "CONFIRM syntax no such user"
+	cray
+	run -125 creel-submit --wait --mail fail -- true
+	eventually mails 1
+	contains "$(cat mail/*)" "no such user"
 }
 
 @test "what cannot work on a Cray says why" {

@@ -3,6 +3,7 @@ load helpers
 load hosts
 load sandbox
 load describe
+load mail
 
 setup() {
 	common_setup
@@ -10,16 +11,6 @@ setup() {
 	export HOME=$BATS_TEST_TMPDIR/home SHELL=/bin/sh
 	mkdir "$HOME"
 }
-
-# A stand-in for sendmail, which keeps each message, after its arguments, in a file of its own.
-sendmail_to() {
-	mkdir "$1"
-	printf '#!/bin/sh\n{ echo "$*"; cat; } >%q/.$$ && mv %q/.$$ %q/$$\n' "$1" "$1" "$1" >sendmail
-	chmod +x sendmail
-	echo "sendmail = \"$PWD/sendmail\"" >>"$CREEL_CONF"
-}
-
-mails() { [ "$(find mail -name '[0-9]*' | wc -l)" -eq "$1" ]; }
 
 @test "a job starts at home, with PBS's variables, and leaves PBS's two files" {
 	cluster
@@ -167,6 +158,15 @@ Tasks:   4"
 	eventually mails 4
 	equal "$(grep -h ^Subject mail/* | cut -d' ' -f5- | sort | xargs)" \
 		"(deleted) cancelled (orphan) cancelled (stranded) lost (sweep) cancelled"
+}
+
+@test "an interactive job that its submitter gives up on gets its mail" {
+	sendmail_to "$PWD/mail"
+	qsub -I -m a </dev/null 3>&- &
+	eventually in_state 1 queued
+	kill $!
+	eventually mails 1
+	contains "$(cat mail/*)" "Reason:  its submitter gave up waiting"
 }
 
 @test "cput counts all processes, and qstat tells which limit ended a job" {

@@ -3,6 +3,7 @@
 
 #include "alps/ledger.h"
 #include "base/units.h"
+#include "client/mail.h"
 
 int
 entries_append(struct entries *entries, struct spool *spool, struct error *e)
@@ -11,7 +12,7 @@ entries_append(struct entries *entries, struct spool *spool, struct error *e)
 	int rc = 0;
 
 	if (entries->count > 0)
-		rc = spool_append(spool, entries->records, entries->count, verdicts, e);
+		rc = mail_append(spool, entries->records, entries->count, verdicts, e);
 	for (size_t i = 0; rc == 0 && i < entries->count; i++)
 		if (verdicts[i].ruling == FORBIDDEN)
 			rc = error_set(e, "%s", verdicts[i].why);

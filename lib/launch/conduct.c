@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "base/units.h"
+#include "client/mail.h"
 #include "launch/conduct.h"
 #include "launch/door.h"
 #include "launch/fence.h"
@@ -156,9 +157,10 @@ void
 abandon_job(struct spool *spool, struct console *console, uint32_t id, const char *reason)
 {
 	struct record record = { .type = RECORD_CANCEL, .job = id, .reason = reason };
+	struct verdict verdict;
 	struct error e;
 
-	if (spool_append(spool, &record, 1, NULL, &e) == -1)
+	if (mail_append(spool, &record, 1, &verdict, &e) == -1)
 		console_say(console, "job %u could not be cancelled: %s", id, e.text);
 }
 
