@@ -64,8 +64,7 @@ expand(struct walk *walk, const char *rest, struct error *e)
 		if (close == NULL || !ranges_next(&at, &range))
 			return error_set(e, "'%s' is not a range of nodes, such as [1-4,7]", open);
 		for (uint32_t n = range.first; n <= range.last; n += range.step) {
-			/* Each submit walks its queue's nodes, and most differ in the last digit.
-			 */
+			/* Each submit walks its queue's nodes; most differ in the last digit. */
 			if (close[1] == '\0' && n > range.first && n % 10 >= range.step) {
 				name->data[name->length - 1] = '0' + n % 10;
 			} else {

@@ -46,8 +46,7 @@ health_collect(struct health *health, int wait_status, const struct conf *conf)
 	if (wait_status == 0) {
 		health->fault = *health->shared;
 		health->known = health->fresh = true;
-		health->due = conf->health_interval > 0 ? clock_steady() + conf->health_interval
-							: FOREVER;
+		health->due = clock_steady() + conf->health_interval;
 	}
 	health_free(health);
 }

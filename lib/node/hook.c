@@ -80,7 +80,7 @@ hook_run(const char *role, const char *path, const struct words *environment, us
 	if (child == -1)
 		rc = error_sys(e, "%s %s", role, path);
 	else
-		await(child, limit > 0 ? limit : DAY, &why);
+		await(child, limit, &why);
 	if (why.length > 0) {
 		add_last_line(&why, output);
 		rc = error_set(e, "%s %s", role, why.data);

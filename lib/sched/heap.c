@@ -17,8 +17,7 @@ heap_push(struct heap *heap, struct ranked item)
 	rise(heap->items, heap->count++, item);
 }
 
-/* The last item mostly belongs near the bottom, so it is quicker to go all the way down and rise.
- */
+/* The last item mostly belongs near the bottom, so it is quicker to sink all the way and rise. */
 struct ranked
 heap_pop(struct heap *heap)
 {

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct ranked {
 	int64_t key;
@@ -23,11 +24,10 @@ ranks_before(struct ranked a, struct ranked b)
 static inline int64_t
 descending(double number)
 {
-	return -(union {
-		double number;
-		int64_t bits;
-	}){ number }
-			.bits;
+	int64_t bits;
+
+	memcpy(&bits, &number, sizeof bits);
+	return -bits;
 }
 
 /* Starts as { 0 }. The first of its items ranks before the rest. */

@@ -370,8 +370,7 @@ void nodes_fence(const struct planner *p, struct view *view, unsigned bits, bool
 /* How many of its nodes the run may be asked to give up. */
 uint32_t run_surplus(const struct planner *p, const struct run *run);
 void offers_expire(struct planner *p);
-/* Also asks for drained nodes. Returns whether any waiting job is to get nodes that are now
- * another's. */
+/* Also asks for drained nodes. Returns whether any waiting job is to get another's nodes. */
 bool offers_shrink(struct planner *p);
 void offers_grow(struct planner *p);
 

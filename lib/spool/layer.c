@@ -174,8 +174,7 @@ map(char *at, size_t length, int fd, off_t offset)
 	return mapped != MAP_FAILED ? mapped : NULL;
 }
 
-/* Returns the length of the mapping that starts with patch *next of the middle, and moves past it.
- */
+/* The length of the mapping that starts with patch *next of the middle, which it moves past. */
 static size_t
 mapping_next(const struct layers *layers, uint32_t *next, off_t *offset)
 {
