@@ -8,6 +8,9 @@ struct error {
 	char text[1024]; /* one line, with control characters made visible */
 };
 
+/* Shows a line, as warnx does: for library code that has something to say and goes on. */
+typedef void teller(const char *format, ...) PRINTF_LIKE(1);
+
 void error_write(struct error *e, const char *tail, const char *format, ...) PRINTF_LIKE(3);
 const char *error_errno(void);
 

@@ -17,25 +17,33 @@ program_path(struct pool *pool, const char *name)
 	return path_join(pool, dirname(self), name);
 }
 
+pid_t
+program_spawn(char *const command[], char *const environment[], int dir, const int files[4])
+{
+	posix_spawn_file_actions_t actions;
+	pid_t child;
+
+	posix_spawn_file_actions_init(&actions);
+	if (dir != -1)
+		posix_spawn_file_actions_addfchdir_np(&actions, dir);
+	for (int fd = 0; fd < 4; fd++)
+		if (files[fd] != -1)
+			posix_spawn_file_actions_adddup2(&actions, files[fd], fd);
+	errno = posix_spawn(&child, *command, &actions, NULL, command, environment);
+	posix_spawn_file_actions_destroy(&actions);
+	return errno != 0 ? 0 : child;
+}
+
 static int
 spawn(struct child *child, char *const command[], int dir, int input, char *const environment[],
 	struct error *e)
 {
-	posix_spawn_file_actions_t actions;
 	int output[2] = { -1, -1 };
 
 	*child = (struct child){ 0 };
-	if (pipe2(output, O_CLOEXEC) == 0) {
-		posix_spawn_file_actions_init(&actions);
-		if (dir != -1)
-			posix_spawn_file_actions_addfchdir_np(&actions, dir);
-		if (input != -1)
-			posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-		posix_spawn_file_actions_adddup2(&actions, output[1], STDOUT_FILENO);
-		posix_spawn_file_actions_adddup2(&actions, output[1], STDERR_FILENO);
-		errno = posix_spawn(&child->pid, *command, &actions, NULL, command, environment);
-		posix_spawn_file_actions_destroy(&actions);
-	}
+	if (pipe2(output, O_CLOEXEC) == 0)
+		child->pid = program_spawn(
+			command, environment, dir, (int[]){ input, output[1], output[1], -1 });
 	close_quietly(output[1]);
 	child->output = output[0];
 	if (child->pid != 0)

@@ -7,6 +7,12 @@
 /* The path of another of creel's programs: they are installed side by side. */
 char *program_path(struct pool *pool, const char *name);
 
+/*
+ * Starts any program in a directory, with files[N] as its descriptor N; -1 leaves one as it is.
+ * Returns its pid, or 0 and sets errno alone.
+ */
+pid_t program_spawn(char *const command[], char *const environment[], int dir, const int files[4]);
+
 struct child {
 	pid_t pid; /* 0 for none */
 	int output;

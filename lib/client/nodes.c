@@ -147,9 +147,8 @@ nodes_await_drained(struct spool *spool, const struct nodes *nodes, struct error
 		if (!node->drained && node->configured)
 			return error_set(e, "%s has been resumed",
 				node_name(&spool->state, nodes->index[i]));
-		spool_wait(spool, BELL_JOURNAL, NULL, 0,
-			node->drain_at > now ? node->drain_at - now : FOREVER, NULL);
-		if (spool_sync(spool, e) == -1)
+		if (spool_await(spool, node->drain_at > now ? node->drain_at - now : FOREVER, e) ==
+			-1)
 			return -1;
 	}
 	return spool_make_durable(spool, e);

@@ -130,6 +130,16 @@ job_status(const struct state *state, const struct job *job)
 	return job->failure != 0 ? slot_status(state, job->failure) : 0;
 }
 
+struct request
+job_request(const struct state *state, const struct job *job, struct pool *pool)
+{
+	struct request request;
+	struct error impossible;
+
+	request_parse(&request, pool, state_text(state, job->request), &impossible);
+	return request;
+}
+
 struct spec
 job_spec(const struct state *state, const struct job *job)
 {

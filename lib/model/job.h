@@ -2,6 +2,7 @@
 #ifndef CREEL_MODEL_JOB_H
 #define CREEL_MODEL_JOB_H
 
+#include "model/request.h"
 #include "model/state.h"
 
 /* The status of a job that never ran, or was lost. */
@@ -71,6 +72,8 @@ int job_status(const struct state *state, const struct job *job);
 int task_status(const struct state *state, const struct job *job, uint32_t position);
 /* The job as a spec, for an alter record. Its strings point into the state. */
 struct spec job_spec(const struct state *state, const struct job *job);
+/* This cannot fail, since apply() takes no job whose request it cannot read. */
+struct request job_request(const struct state *state, const struct job *job, struct pool *pool);
 
 /* The value of one of the lines of NAME=VALUE in a job's notes, and the lines after it; or NULL. */
 const char *note_find(const char *notes, const char *name);

@@ -151,3 +151,10 @@ spool_wait(struct spool *spool, int bells, struct pollfd *fds, size_t count, use
 	errno = saved;
 	return ready;
 }
+
+int
+spool_await(struct spool *spool, usec_t timeout, struct error *e)
+{
+	spool_wait(spool, BELL_JOURNAL, NULL, 0, timeout, NULL);
+	return spool_sync(spool, e);
+}

@@ -117,5 +117,7 @@ void spool_ring(struct spool *spool, enum bell bell);
  */
 int spool_wait(struct spool *spool, int bells, struct pollfd *fds, size_t count, usec_t timeout,
 	const sigset_t *mask);
+/* The usual case: spool_wait for BELL_JOURNAL alone, and then spool_sync. */
+int spool_await(struct spool *spool, usec_t timeout, struct error *e);
 
 #endif
