@@ -1,4 +1,5 @@
 load helpers
+load mail
 load terminal
 
 site() {
@@ -57,9 +58,10 @@ node_is() { [ "$(creel-nodes -H -o state "$1")" = "$2" ]; }
 	equal "$(creel-stat -H -o nodes --tasks)" n1
 }
 
-@test "a dead node's jobs can be given up at once, and their logs say so" {
+@test "a dead node's jobs can be given up at once, and their logs and mail say so" {
+	sendmail_to "$PWD/mail"
 	cluster --nodes 1
-	gated a
+	gated a --mail abort
 	eventually test -e a.up
 	run -1 creel-nodes --lose n1
 	contains "$output" "not down"
@@ -69,6 +71,7 @@ node_is() { [ "$(creel-nodes -H -o state "$1")" = "$2" ]; }
 	contains "$(field 1 reason)" "n1 is down"
 	creel-nodes --lose n1
 	in_state 1 lost
+	eventually mails 1
 	equal "$(creel-log -H -o event 1 | tail -2 | xargs)" "down lose"
 	creel-nodes --drain --reason fan n1
 	equal "$(creel-nodes -H -o state,reason)" $'drained\tfan; no heartbeat from its daemon'

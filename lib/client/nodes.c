@@ -1,5 +1,6 @@
 #include "client/nodes.h"
 #include "base/hostlist.h"
+#include "client/mail.h"
 #include "client/target.h"
 #include "model/share.h"
 
@@ -122,7 +123,7 @@ nodes_act(
 		if (model->type == RECORD_DRAIN && model->reason == NULL)
 			records[i].reason = state_text(&spool->state, node->drain_reason);
 	}
-	rc = nodes->count > 0 ? spool_append(spool, records, nodes->count, verdicts, e) : 0;
+	rc = nodes->count > 0 ? mail_append(spool, records, nodes->count, verdicts, e) : 0;
 	/* To resume a node that is not drained is too late, but leaves it as it was wanted. */
 	for (size_t i = 0; rc == 0 && i < nodes->count; i++)
 		if (verdicts[i].ruling != ACCEPTED &&
