@@ -47,8 +47,7 @@ list_events(struct spool *spool, struct job_id id, const struct table_options *l
 	while (!has_ended(&spool->state, id) && follow) {
 		table_flush(&events.table);
 		finish(EXIT_DONE);
-		spool_wait(spool, BELL_JOURNAL, NULL, 0, FOREVER, NULL);
-		if (spool_sync(spool, &e) == -1)
+		if (spool_await(spool, FOREVER, &e) == -1)
 			fail(&e);
 	}
 	spool->observer = NULL;

@@ -84,8 +84,7 @@ watch(struct spool *spool, const struct selection *selection, const struct table
 			return status;
 		clock_sleep(FRAME_INTERVAL);
 		do {
-			spool_wait(spool, BELL_JOURNAL, NULL, 0, SECOND - FRAME_INTERVAL, NULL);
-			if ((news = spool_sync(spool, &e)) == -1)
+			if ((news = spool_await(spool, SECOND - FRAME_INTERVAL, &e)) == -1)
 				fail(&e);
 		} while (news == 0 && !screen.present);
 	}

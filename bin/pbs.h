@@ -7,12 +7,6 @@
 
 static const struct option pbs_options[] = { COMMON_OPTIONS };
 
-static inline void
-complain(const struct error *why)
-{
-	warnx("%s", why->text);
-}
-
 /* By these words Cylc tells an outage from its jobs being gone. */
 static inline void
 connect_to_server(struct spool *spool, bool writing)
@@ -34,7 +28,7 @@ parse_operands(struct ids *ids, char *const *operands)
 		misused("name at least one job");
 	for (; *operands != NULL; operands++) {
 		if (pbs_ids_parse(ids, *operands, &e) != PBS_OK) {
-			complain(&e);
+			warnx("%s", e.text);
 			code = PBS_FAILED;
 		}
 	}
@@ -50,7 +44,7 @@ act_on_operands(const struct record *model, char *const *operands, enum pbs_code
 	struct spool spool;
 
 	connect_to_server(&spool, true);
-	code = pbs_act(&spool, model, &ids, ignored, complain);
+	code = pbs_act(&spool, model, &ids, ignored, warnx);
 	free(ids.id);
 	spool_close(&spool);
 	return code != PBS_OK ? code : malformed;

@@ -26,7 +26,7 @@ not_altered(void *context, struct job_id id, enum fault fault, const struct erro
 		failures->code = pbs_error(&e, PBS_FINISHED, pbs_id(state, id).text);
 	else
 		failures->code = pbs_fault(&e, fault, why);
-	complain(&e);
+	warnx("%s", e.text);
 }
 
 int

@@ -18,7 +18,7 @@ delete_all(void)
 
 	connect_to_server(&spool, true);
 	ids = selected(&(struct selection){ .own = true }, &spool);
-	status = pbs_act(&spool, &cancel, &ids, PBS_FINISHED, complain);
+	status = pbs_act(&spool, &cancel, &ids, PBS_FINISHED, warnx);
 	free(ids.id);
 	spool_close(&spool);
 	return status;

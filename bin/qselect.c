@@ -83,7 +83,7 @@ main(int argc, char *argv[])
 	parse(argc, argv, &wish);
 	connect_to_server(&spool, false);
 	if ((code = query_find(&wish.query, &spool.state, wish.queue, &ids, &e)) != PBS_OK)
-		complain(&e);
+		warnx("%s", e.text);
 	conditions_filter(&wish.conditions, &spool, &ids);
 	for (size_t i = 0; i < ids.count; i++)
 		puts(pbs_id(&spool.state, ids.id[i]).text);

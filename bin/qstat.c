@@ -109,7 +109,7 @@ show_jobs(const struct spool *spool, struct wish *wish, char **operands)
 	do {
 		if ((code = query_find(&wish->query, &spool->state, *operands, &ids, &e)) !=
 			PBS_OK) {
-			complain(&e);
+			warnx("%s", e.text);
 			last = code;
 		}
 	} while (*operands != NULL && *++operands != NULL);
@@ -130,7 +130,7 @@ show_queues(const struct state *state, struct wish *wish, char **operands)
 
 	for (; *operands != NULL; operands++) {
 		if (pbs_destination(state, *operands, &queue, &e) != PBS_OK) {
-			complain(&e);
+			warnx("%s", e.text);
 			last = PBS_UNKNOWN_QUEUE;
 		} else if (queue != NULL) {
 			words_add(&queues, &pool, queue);

@@ -8,7 +8,7 @@
 struct agent {
 	struct desk desk;
 	const char *node;
-	agent_complaint *complain;
+	teller *complain;
 	struct booking **bookings;
 	size_t booking_count;
 	uint64_t began;        /* the last record when it started */
@@ -176,7 +176,7 @@ turn(struct agent *agent, struct error *e)
 }
 
 int
-agent_serve(struct spool *spool, const char *node, agent_complaint *complain, struct error *e)
+agent_serve(struct spool *spool, const char *node, teller *complain, struct error *e)
 {
 	struct agent agent = { .desk.spool = spool,
 		.node = node,

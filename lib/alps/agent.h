@@ -7,10 +7,7 @@
 
 #include "spool/spool.h"
 
-/* Shows a line, as warnx does. */
-typedef void agent_complaint(const char *format, ...) PRINTF_LIKE(1);
-
 /* Returns only if the spool fails, and then the process should end. */
-int agent_serve(struct spool *spool, const char *node, agent_complaint *complain, struct error *e);
+int agent_serve(struct spool *spool, const char *node, teller *complain, struct error *e);
 
 #endif

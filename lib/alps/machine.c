@@ -2,7 +2,7 @@
 
 #include "alps/machine.h"
 #include "base/ranges.h"
-#include "model/request.h"
+#include "model/job.h"
 
 #define NID_PREFIX "nid"
 
@@ -124,12 +124,9 @@ machine_shapes(struct basil_request *request, const struct state *state,
 	const struct share *reservation, struct pool *pool)
 {
 	const struct run *run = state_run(state, reservation->run);
-	struct request asked = { 0 };
-	struct error ignored;
+	struct request asked = job_request(state, state_job(state, run->job), pool);
 	size_t count = 0;
 
-	request_parse(
-		&asked, pool, state_text(state, state_job(state, run->job)->request), &ignored);
 	EACH_SHARE_WITH (share, state, reservation)
 		count++;
 	request->shapes = pool_alloc(pool, count, sizeof *request->shapes);

@@ -10,13 +10,10 @@ amounts_asked(const struct state *state, const struct job *job)
 {
 	struct amounts asked = { .nodes = job->min_nodes, .cores = job->cores };
 	struct batch batches[BATCHES_MAX];
-	struct request request;
 	struct pool pool = { 0 };
-	struct error ignored;
-	size_t count = 0;
+	struct request request = job_request(state, job, &pool);
+	size_t count = request_batches(&request, job->min_nodes, 0, batches);
 
-	if (request_parse(&request, &pool, state_text(state, job->request), &ignored) == 0)
-		count = request_batches(&request, job->min_nodes, 0, batches);
 	for (const struct batch *batch = batches; batch < batches + count; batch++) {
 		uint64_t by_cores = request.exclusive ? 0 : request.mem_per_core * batch->cores;
 

@@ -315,8 +315,7 @@ offer_wait(struct spool *spool, uint64_t run, usec_t timeout, const struct chang
 				job->id);
 		if (clock_steady() >= deadline)
 			return 0;
-		spool_wait(spool, BELL_JOURNAL, NULL, 0, deadline - clock_steady(), NULL);
-		if (spool_sync(spool, e) == -1)
+		if (spool_await(spool, deadline - clock_steady(), e) == -1)
 			return -1;
 	}
 	return error_set(e, "the job has ended");

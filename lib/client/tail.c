@@ -73,8 +73,7 @@ copy_until_over(struct spool *spool, struct job_id id, const char *path, bool fo
 			return -1;
 		if (last)
 			return 0;
-		spool_wait(spool, BELL_JOURNAL, NULL, 0, begun ? LOOK_INTERVAL : FOREVER, NULL);
-		if (spool_sync(spool, e) == -1)
+		if (spool_await(spool, begun ? LOOK_INTERVAL : FOREVER, e) == -1)
 			break;
 	}
 	return -1;

@@ -118,14 +118,14 @@ redescribe(const struct altering *a, struct draft *draft, bool finished)
 		return refuse(draft, FAULT_FORBIDDEN,
 			"only its owner can change its files and environment");
 	job->spec = job_spec(state, old);
+	job->request = job_request(state, old, &job->pool);
 	job->spec.hold &= !a->change->requeue;
 	job->ignored = setting_text(state, IGNORE_SETTING);
 	if (a->with_body &&
 		body_read(a->spool->dir, job->spec.body, old->uid, 0, &job->body, &job->pool, e) ==
 			-1)
 		return -1;
-	if (request_parse(&job->request, &job->pool, job->spec.request, e) == -1 ||
-		apply_options(job, a->change, e) == -1 || submit_check(job, state, e) == -1)
+	if (apply_options(job, a->change, e) == -1 || submit_check(job, state, e) == -1)
 		return -1;
 	/* What runs has been admitted, and an operator may take it past its queue's limit. */
 	return old->active > 0 ? 0 : plan_admit(state, &job->spec, e);

@@ -8,9 +8,6 @@
 
 #include "base/buf.h"
 
-/* Shows a line from creel itself, as warnx does. */
-typedef void teller(const char *format, ...) PRINTF_LIKE(1);
-
 struct console {
 	int input; /* -1 for none, and after its end */
 	struct outlet {

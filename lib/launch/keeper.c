@@ -34,8 +34,7 @@ await_step(struct spool *spool, const char *tag, struct step *step, struct error
 	while (!find_step(spool, run, tag, step)) {
 		if (clock_steady() >= deadline)
 			return error_set(e, "the job's submitter is gone");
-		spool_wait(spool, BELL_JOURNAL, NULL, 0, deadline - clock_steady(), NULL);
-		if (spool_sync(spool, e) == -1)
+		if (spool_await(spool, deadline - clock_steady(), e) == -1)
 			return -1;
 	}
 	return 0;

@@ -102,10 +102,7 @@ candidates(const struct state *state, const struct run *run, const char *list, s
 static bool
 has_own_shape(const struct wish *wish)
 {
-	const struct topology *said = &wish->topology;
-
-	return said->processes || said->per_machine || said->per_slot || said->per_core ||
-		said->threads || wish->cores;
+	return topology_said(&wish->topology) || wish->cores != 0;
 }
 
 /* Chooses among the candidates, and sets how many ranks each gets. */
@@ -168,14 +165,12 @@ layout_choose(const struct spool *spool, const struct run *run, const struct wis
 	struct layout *layout, int *claims, struct pool *pool, struct error *e)
 {
 	const struct state *state = &spool->state;
-	struct request request = { 0 };
+	struct request request = job_request(state, state_job(state, run->job), pool);
 	struct buf path = { 0 };
 	struct shares shares;
 	int rc;
 
-	if (request_parse(&request, pool, state_text(state, state_job(state, run->job)->request),
-		    e) == -1 ||
-		candidates(state, run, wish->nodes, &shares, pool, e) == -1)
+	if (candidates(state, run, wish->nodes, &shares, pool, e) == -1)
 		return -1;
 	inherit(&request.topology, wish);
 	*claims = spool_host_dir(spool, &path, e);

@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <spawn.h>
 #include <sys/socket.h>
 
 #include "base/env.h"
@@ -49,15 +48,14 @@ int
 standby_wake(struct standby *standby, struct step *step, struct error *e)
 {
 	char *argv[] = { program_path(&step->pool, "creel-pmix"), step->token.text, NULL };
-	posix_spawn_file_actions_t actions;
 	int ends[2];
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
-		posix_spawn_file_actions_init(&actions);
-		posix_spawn_file_actions_adddup2(&actions, ends[1], STANDBY_LINK);
-		posix_spawn_file_actions_adddup2(&actions, standby->listener, STANDBY_LISTENER);
-		errno = posix_spawn(&standby->pid, argv[0], &actions, NULL, argv, environ);
-		posix_spawn_file_actions_destroy(&actions);
+		int files[] = {
+			[STANDBY_LINK] = ends[1], -1, -1, [STANDBY_LISTENER] = standby->listener
+		};
+
+		standby->pid = program_spawn(argv, environ, -1, files);
 		standby->link.fd = ends[0];
 		close_quietly(ends[1]);
 	}

@@ -19,8 +19,7 @@ struct standby {
 	struct link link;
 };
 
-/* Listens, and tells the ranks where in their environment. Does neither if there is no creel-pmix.
- */
+/* Listens, and tells the ranks where in their environment, unless creel-pmix was not built. */
 int standby_open(struct standby *standby, struct step *step, uint32_t node, struct error *e);
 /* Starts creel-pmix. */
 int standby_wake(struct standby *standby, struct step *step, struct error *e);

@@ -1,4 +1,3 @@
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include "base/program.h"
@@ -23,8 +22,7 @@ cray_tend(struct cray *cray, const struct spool *spool, const char *node)
 		return cray->next_start;
 	cray->next_start = clock_steady() + RESTART_PAUSE;
 	argv[0] = program_path(&pool, "creel-alpsd");
-	if (posix_spawn(&cray->agent, argv[0], NULL, NULL, argv, environ) != 0)
-		cray->agent = 0;
+	cray->agent = program_spawn(argv, environ, -1, (int[]){ -1, -1, -1, -1 });
 	pool_free(&pool);
 	return cray->agent != 0 ? FOREVER : cray->next_start;
 }
@@ -46,9 +44,8 @@ await_reservation(struct spool *spool, uint64_t id, struct error *e)
 	while ((run = run_find(&spool->state, id)) != NULL && run_going(run)) {
 		if (reservation_next(&spool->state, run, NULL)->confirmed)
 			return 0;
-		spool_wait(spool, BELL_JOURNAL, NULL, 0, FOREVER, NULL);
 		/* A spool that is out of reach for a while must not cost the job its place. */
-		if (spool_sync(spool, e) == -1)
+		if (spool_await(spool, FOREVER, e) == -1)
 			clock_sleep(SECOND);
 	}
 	return error_set(e, "it was ended before ALPS confirmed its reservation");

@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "describe/notes.h"
 #include "model/alps.h"
-#include "model/request.h"
+#include "model/job.h"
 
 /* A run, and where its variables go. */
 struct start {
@@ -103,14 +103,10 @@ queue_of(const struct start *start)
 static uint32_t
 pbs_threads(const struct start *start, const struct share *first)
 {
-	struct request request;
-	struct error e;
+	struct request request = job_request(start->state, start->job, start->pool);
 
 	if (noted(start->state, start->job, "ppn", "all"))
 		return state_node(start->state, first->node)->has.cores;
-	if (request_parse(
-		    &request, start->pool, state_text(start->state, start->job->request), &e) == -1)
-		return 1;
 	if (topology_said(&request.topology))
 		return MAX(request.topology.threads, 1);
 	return request.terms->threads ? request.terms->threads : MAX(request.terms->cores, 1);

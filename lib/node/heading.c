@@ -1,6 +1,7 @@
 #include "node/heading.h"
 #include "base/env.h"
 #include "model/alps.h"
+#include "model/job.h"
 #include "model/request.h"
 #include "node/dialect.h"
 #include "node/logbook.h"
@@ -19,17 +20,10 @@ add_gpus(struct words *variables, struct pool *pool, const struct share *share)
 }
 
 static void
-add_threads(struct words *variables, struct pool *pool, const char *text)
+add_threads(struct words *variables, struct pool *pool, struct request request)
 {
-	struct request request;
-	struct error unread;
-	uint32_t threads;
+	uint32_t threads = request.topology.threads ?: request.terms->threads;
 
-	if (request_parse(&request, pool, text, &unread) == -1)
-		return;
-	threads = request.topology.threads;
-	if (threads == 0 && request.term_count > 0)
-		threads = request.terms[0].threads;
 	if (threads > 0)
 		env_set(variables, pool, "OMP_NUM_THREADS", "%u", threads);
 }
@@ -52,7 +46,7 @@ format_variables(struct buf *out, const struct host *host, const struct state *s
 	env_set(&variables, &pool, "TMPDIR", "%s/" SCRATCH_TMP, scratch);
 	if (state_node(state, share->node)->has.gpus > 0)
 		add_gpus(&variables, &pool, share);
-	add_threads(&variables, &pool, state_text(state, job->request));
+	add_threads(&variables, &pool, job_request(state, job, &pool));
 	dialect_variables(&defaults, &pool, state, run, path_join(&pool, scratch, SCRATCH_RANKS),
 		path_join(&pool, scratch, SCRATCH_GPUS));
 	for (size_t i = 0; i < variables.count; i++)

@@ -3,24 +3,19 @@
 
 #include "base/directory.h"
 #include "model/alps.h"
-#include "model/request.h"
+#include "model/job.h"
 #include "node/dialect.h"
 #include "node/scratch.h"
 
 static bool
 ranks_declared(const struct state *state, const struct run *run)
 {
-	const char *text = state_text(state, state_job(state, run->job)->request);
 	struct pool pool = { 0 };
-	struct request request;
-	struct error unread;
-	bool declared = false;
+	struct request request = job_request(state, state_job(state, run->job), &pool);
+	bool declared = topology_said(&request.topology);
 
-	if (request_parse(&request, &pool, text, &unread) == 0) {
-		declared = topology_said(&request.topology);
-		for (size_t i = 0; i < request.term_count; i++)
-			declared = declared || request.terms[i].ranks || request.terms[i].no_ranks;
-	}
+	for (size_t i = 0; i < request.term_count; i++)
+		declared = declared || request.terms[i].ranks || request.terms[i].no_ranks;
 	pool_free(&pool);
 	return declared;
 }

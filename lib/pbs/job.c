@@ -108,13 +108,11 @@ add_resources(struct attributes *attributes, const struct state *state, const st
 {
 	const struct job *job = target->job;
 	struct amounts amounts = target_amounts(state, target);
-	struct request request = { 0 };
+	struct request request = job_request(state, job, &attributes->pool);
 	struct buf text = { 0 };
-	struct error ignored;
 	usec_t cpu_limit = dialect_cpu_limit(state, job);
 	uint32_t ranks = 0;
 
-	request_parse(&request, &attributes->pool, state_text(state, job->request), &ignored);
 	for (size_t i = 0; i < request.term_count; i++)
 		ranks += request.terms[i].count * request.terms[i].ranks;
 	if (cpu_limit > 0)

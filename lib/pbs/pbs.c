@@ -135,7 +135,7 @@ pbs_time(usec_t when)
 struct acting {
 	const struct state *state;
 	enum pbs_code ignored, last;
-	pbs_complaint *complain;
+	teller *complain;
 };
 
 static void
@@ -158,18 +158,18 @@ refused(void *context, struct job_id id, enum ruling ruling, const struct error 
 	if (code == PBS_OK || code == acting->ignored)
 		return;
 	acting->last = pbs_error(&why, code, pbs_id(state, id).text);
-	acting->complain(&why);
+	acting->complain("%s", why.text);
 }
 
 enum pbs_code
 pbs_act(struct spool *spool, const struct record *model, const struct ids *ids,
-	enum pbs_code ignored, pbs_complaint *complain)
+	enum pbs_code ignored, teller *complain)
 {
 	struct acting acting = { &spool->state, ignored, PBS_OK, complain };
 	struct error e;
 
 	if (jobs_act(spool, model, ids, refused, &acting, &e) == 0)
 		return acting.last;
-	complain(&e);
+	complain("%s", e.text);
 	return PBS_FAILED;
 }

@@ -41,13 +41,11 @@ struct short_text pbs_duration(usec_t span); /* 01:30:00 */
 struct short_text pbs_size(uint64_t bytes);  /* 23gb: rounded down, to fit a column */
 struct short_text pbs_time(usec_t when);     /* Tue Apr  9 15:01:47 2013 */
 
-typedef void pbs_complaint(const struct error *why);
-
 /*
  * qdel, qhold, qrls and qsig: appends a record like the model for each job, complains of
  * each failure, and returns the code of the last. One that is ignored is no failure.
  */
 enum pbs_code pbs_act(struct spool *spool, const struct record *model, const struct ids *ids,
-	enum pbs_code ignored, pbs_complaint *complain);
+	enum pbs_code ignored, teller *complain);
 
 #endif
