@@ -1,4 +1,5 @@
 load helpers
+load terminal
 
 @test "a job's events are listed in order, with those that had no effect" {
 	cluster --nodes 1 --cores 2
@@ -66,4 +67,13 @@ load helpers
 	run -1 creel-log --output 2
 	contains "$output" "goes to /dev/null"
 	equal "$(field 2 command)" true
+}
+
+@test "a terminal gets the details as people write them, and a pipe as the journal does" {
+	creel-submit --time 90s -- true
+	creel-cancel --reason 'a 100% slip' 1
+	contains "$(creel-log -o detail 1)" "reason=a%20100%25%20slip"
+	run -0 on_terminal 'creel-log -o detail 1'
+	contains "$output" "limit=1m30s"
+	contains "$output" "reason='a 100% slip'"
 }

@@ -1,5 +1,8 @@
-#include "client/events.h"
+#include <stdlib.h>
+
 #include "base/ranges.h"
+#include "client/events.h"
+#include "model/field.h"
 
 enum { RECORD, TIME, USER, JOB, EVENT, VOID, DETAIL };
 
@@ -40,11 +43,48 @@ wanted(struct job_id only, const struct event *event)
 		ranges_position(event->record->tasks, only.task) != -1;
 }
 
+/* One NAME=VALUE of a record, for people. */
+static void
+add_legible(struct buf *out, char *value)
+{
+	const char *name = strsep(&value, "=");
+	int64_t number = strtoll(value, NULL, 10);
+
+	buf_join(out, ' ', name);
+	buf_putc(out, '=');
+	if (list_has("when,begin,started,ended", name))
+		buf_puts(out, time_text(number).text);
+	else if (list_has("limit,warn_before,cpu_time", name))
+		buf_puts(out, duration_text(number).text);
+	else if (list_has("mem,peak_mem", name))
+		buf_puts(out, size_rounded(number).text);
+	else if (strchr(value, '%') != NULL && field_unescape(value))
+		text_shell_word(out, value);
+	else
+		buf_puts(out, value);
+}
+
+/* Off a terminal, the fields are exactly as the journal has them. */
+static void
+write_detail(struct table *table, const struct record *record, struct buf *text)
+{
+	struct buf legible = { 0 };
+	char *fields;
+
+	buf_resize(text, 0);
+	record_format(text, record);
+	fields = text->data;
+	strsep(&fields, " ");
+	while (table->terminal.present && fields != NULL)
+		add_legible(&legible, strsep(&fields, " "));
+	cell_text(table, legible.data ?: fields);
+	buf_free(&legible);
+}
+
 static void
 write_field(struct table *table, int field, void *row)
 {
 	const struct event *event = row;
-	struct buf *text = &event->events->text;
 
 	if (field == RECORD) {
 		cell_number(table, event->record->number);
@@ -60,9 +100,7 @@ write_field(struct table *table, int field, void *row)
 	} else if (field == VOID) {
 		cell_coloured(table, YELLOW, event->verdict->why);
 	} else if (field == DETAIL) {
-		buf_resize(text, 0);
-		record_format(text, event->record);
-		cell_text(table, strchr(text->data, ' ') ? strchr(text->data, ' ') + 1 : NULL);
+		write_detail(table, event->record, &event->events->text);
 	}
 }
 

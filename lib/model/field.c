@@ -113,8 +113,8 @@ fields_same(const struct field *fields, const void *a, const struct state *a_sta
 }
 
 /* A backslash stands for itself. */
-static bool
-string_parse(char *value)
+bool
+field_unescape(char *value)
 {
 	return strchr(value, '%') == NULL ||
 		strunvisx(value, value, VIS_HTTP1808 | VIS_NOESCAPE) != -1;
@@ -137,9 +137,9 @@ value_parse(const struct field *field, void *member, char *value, struct state *
 	switch (field->kind) {
 	case FIELD_STRING:
 		*(const char **)member = value;
-		return string_parse(value);
+		return field_unescape(value);
 	case FIELD_TEXT:
-		return string_parse(value) && (*(text_t *)member = text_keep(state, value)) != 0;
+		return field_unescape(value) && (*(text_t *)member = text_keep(state, value)) != 0;
 	case FIELD_NUMBERS:
 		return numbers_parse(value, member, field->size / sizeof number);
 	case FIELD_NAMED:

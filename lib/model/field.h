@@ -36,6 +36,8 @@ bool fields_same(const struct field *fields, const void *a, const struct state *
 /* Reads words in place: the object's strings point into them. */
 int fields_parse(const struct field *fields, void *object, char *words, struct state *state,
 	struct error *e);
+/* Undoes the %XX of one string, in place. */
+bool field_unescape(char *value);
 /* Turns NULL strings into empty ones. */
 void fields_fill(const struct field *fields, void *object);
 
