@@ -60,7 +60,7 @@ read_command_line(struct wishes *wishes, struct pool *pool, int argc, char *argv
 		{ "signal", required_argument, NULL, OPTION_SIGNAL },
 		{ "requeue", no_argument, NULL, OPTION_REQUEUE }, SELECTION_OPTIONS,
 		COMMON_OPTIONS };
-	struct getopt_tables tables = options_getopt(pool, "", own);
+	struct getopt_tables tables = options_getopt(pool, SELECTION_LETTERS, own);
 	enum fault fault;
 	struct error e;
 	int option;

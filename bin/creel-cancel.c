@@ -68,7 +68,7 @@ main(int argc, char *argv[])
 	struct error e;
 	int option, status;
 
-	while ((option = getopt_long(argc, argv, "", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, SELECTION_LETTERS, options, NULL)) != -1) {
 		if (option == OPTION_REQUEST)
 			request = true;
 		else if (option == OPTION_REASON)

@@ -101,7 +101,8 @@ main(int argc, char *argv[])
 	struct error e;
 	int option, status;
 
-	while ((option = getopt_long(argc, argv, TABLE_LETTERS, options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, SELECTION_LETTERS TABLE_LETTERS, options, NULL)) !=
+		-1) {
 		if (option == OPTION_TASKS)
 			selection.tasks = true;
 		else if (option == OPTION_WATCH)

@@ -30,7 +30,7 @@ main(int argc, char *argv[])
 	struct ids ids;
 	int option, status;
 
-	while ((option = getopt_long(argc, argv, "", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, SELECTION_LETTERS, options, NULL)) != -1) {
 		if (option == OPTION_ANY)
 			waiting.any = true;
 		else if (option == OPTION_TIMEOUT)

@@ -9,7 +9,8 @@
 #define SELECTION_IDS_MAX 10000000
 
 /* For a command's getopt_long and its help. */
-enum { SELECT_USER = 520, SELECT_STATE, SELECT_NAME, SELECT_QUEUE, SELECT_NODE, SELECT_ALL };
+#define SELECTION_LETTERS "u:"
+enum { SELECT_USER = 'u', SELECT_STATE = 520, SELECT_NAME, SELECT_QUEUE, SELECT_NODE, SELECT_ALL };
 /* clang-format off */
 #define SELECTION_OPTIONS \
 	{ "user", required_argument, NULL, SELECT_USER }, \
@@ -20,7 +21,7 @@ enum { SELECT_USER = 520, SELECT_STATE, SELECT_NAME, SELECT_QUEUE, SELECT_NODE, 
 	{ "all", no_argument, NULL, SELECT_ALL }
 /* clang-format on */
 #define SELECTION_HELP \
-	"      --user USER,...     only these users' jobs\n" \
+	"  -u, --user USER,...     only these users' jobs\n" \
 	"      --state STATE,...   only jobs in these states\n" \
 	"      --name PATTERN      only jobs with such a name\n" \
 	"      --queue QUEUE,...   only jobs in these queues\n" \
