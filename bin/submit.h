@@ -39,8 +39,10 @@ see_off(struct spool *spool, const struct description *job, uint32_t id)
 {
 	struct waiting waiting = { .timeout = FOREVER, .progress = stderr };
 	struct error e;
-	int status = finish(EXIT_DONE);
+	int status = EXIT_DONE;
 
+	if (fflush(stdout) == EOF || ferror(stdout))
+		err(EXIT_FAILED, "job %u is queued, but its id could not be printed", id);
 	warn_of(job->warnings);
 	if (submit_stranded(spool, id, &e))
 		warnx("%s", e.text);

@@ -44,6 +44,7 @@ setup() { common_setup && site; }
 		walltime=500:00:00|time=20d20h
 		walltime=30:00|time=30m
 		walltime=90|time=1m30s
+		Walltime=90,NCPUS=2|time=1m30s|select=1:ncpus=2
 		walltime=2:00:00:00|time=2d
 		walltime=10.6|time=11s
 		mem=4Gb|select=1:mem=4gb
@@ -120,6 +121,8 @@ setup() { common_setup && site; }
 		--gres=gpu:a100:2|select=1:ngpus=2:gpu_type=a100
 		-N 2 --gpus=4 -C ib|select=2:ngpus=2:ib=true
 		-n 2 --gpus-per-task=1|select=1:ngpus=2
+		-w n2|select=1:host=n2
+		--nodelist=n[2-4] -n 6|nodes=3|processes=6
 		-t 90|time=1h30m
 		--time=5:30|time=5m30s
 		--time=1-2|time=1d2h
@@ -152,5 +155,32 @@ setup() { common_setup && site; }
 	printf '%s\n' '#SBATCH -J s -N 2 -n 4 -c 2 -a 5 -o out.%2a --export=A=1' \
 		'echo $SLURM_JOB_ID $SLURM_ARRAY_TASK_ID $SLURM_JOB_NODELIST $SLURM_NTASKS' \
 		'echo $SLURM_CPUS_PER_TASK $SLURM_SUBMIT_DIR $A ${B-unset}' | B=2 creel-submit --wait
-	equal "$(<out.05)" "1 5 n[1-2] 4"$'\n'"2 $PWD 1 unset"
+	equal "$(<out.05)" "1_5 5 n[1-2] 4"$'\n'"2 $PWD 1 unset"
+	equal "$(field 1_5 id)" 1.5
+}
+
+@test "a Slurm script is warned of just the variables that will be empty" {
+	cluster
+	printf '%s\n' '#SBATCH --ntasks-per-node 2 -c 1 -a 2,5 -o %a' 'env' >job.sh
+	creel-submit --wait job.sh
+	equal "$(grep '_MIN=\|_MAX=\|_PER_NODE=' 5 | sort | cut -d= -f2 | xargs)" "5 2 2"
+	sed -n 's/^\(SLURM_[^=]*\)=.*/echo $\1/p' 5 >>job.sh
+	echo 'echo $SLURM_JOBID ${SLURM_PROCID} ${SLURM_NODEID:-0} $SLURM_JOBID' >>job.sh
+	run -0 creel-submit job.sh
+	contains "$output" "warning: SLURM_JOBID,SLURM_PROCID will be empty"
+}
+
+@test "likely slips in a directive get a warning that names the cause" {
+	mkdir logs
+	while IFS='|' read -r line warning; do
+		printf '%s\ntrue\n' "$line" >job.sh
+		run -0 creel-submit job.sh
+		contains "$output" "$warning"
+	done <<-'E'
+		#sbatch --time=10|job.sh:1: this is a comment: a directive starts with #SBATCH
+		#Pbs -l walltime=9|starts with #PBS
+		#CREEL -o logs/|logs/ is a directory
+		#CREEL -e ~/x.err|only a shell expands
+		#CREEL -o new/%j.out|no directory new/: make it
+	E
 }

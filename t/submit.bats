@@ -256,3 +256,11 @@ load describe
 	(ulimit -f 2000 && for _ in {1..20}; do creel-submit --hold -- true || exit; done)
 	equal "$(ls "$CREEL_SPOOL/cache")" ""
 }
+
+@test "a job whose id cannot be printed is said to be queued" {
+	run -1 sh -c 'creel-submit -- true >/dev/full'
+	contains "$output" "job 1 is queued, but"
+	equal "$(creel-stat -H -o id -u "$(id -un)")" 1
+	run -2 creel-submit --time 0 -- true
+	contains "$output" "say none"
+}

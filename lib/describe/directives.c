@@ -178,6 +178,16 @@ warn_if_late(struct description *job, const char *file, struct scanner *scanner)
 		scanner->line, scanner->prefix);
 }
 
+/* Such as "#sbatch -t 10". */
+static bool
+in_other_case(const char *line, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	return strncasecmp(line, prefix, length) == 0 &&
+		looks_like_option(line + length + strspn(line + length, BLANKS));
+}
+
 static int
 scan(struct directives *list, struct description *job, const char *file,
 	const struct syntax *syntax, struct error *e)
@@ -194,6 +204,10 @@ scan(struct directives *list, struct description *job, const char *file,
 			warn_if_late(job, file, &scanner);
 			break;
 		}
+		if (text == NULL && in_other_case(start, syntax->prefix))
+			description_warn(job,
+				"%s:%u: this is a comment: a directive starts with %s", file,
+				scanner.line, syntax->prefix);
 		if (text == NULL)
 			continue;
 		origin = pool_printf(&job->pool, "%s:%u: %s", file, scanner.line, syntax->prefix);

@@ -1,23 +1,42 @@
 #include <errno.h>
+#include <sys/stat.h>
 
+#include "base/env.h"
 #include "describe/doubts.h"
+#include "describe/notes.h"
 #include "describe/options.h"
 #include "spool/output.h"
 
-/* It may yet be made, or be on the node's own disk, so this is no reason to refuse the job. */
-static bool
-doubt_directory(struct description *job, const char *file)
+static const char *
+in_job_directory(struct description *job, const char *path)
 {
-	const char *slash = file != NULL ? strrchr(file, '/') : NULL, *folder, *path;
+	return *path == '/' ? path : path_join(&job->pool, job->body.directory, path);
+}
 
-	if (slash == NULL || text_after(file, "/dev/") != NULL)
+/* A directory may yet be made, or be on the node's own disk, so none of this refuses the job. */
+static bool
+doubt_file(struct description *job, const char *file)
+{
+	const char *slash, *folder;
+	struct stat status;
+
+	if (file == NULL || text_after(file, "/dev/") != NULL)
 		return false;
-	path = folder = pool_strndup(&job->pool, file, slash - file + 1);
-	if (*folder != '/')
-		path = pool_printf(&job->pool, "%s/%s", job->body.directory, folder);
-	if (strchr(folder, '%') != NULL || access(path, F_OK) == 0 || errno != ENOENT)
+	if (strchr(file, '%') == NULL && stat(in_job_directory(job, file), &status) == 0 &&
+		S_ISDIR(status.st_mode)) {
+		description_warn(
+			job, "%s is a directory: name a file in it, such as %%j.out", file);
+		return true;
+	}
+	if ((slash = strrchr(file, '/')) == NULL)
 		return false;
-	description_warn(job, "there is no directory %s: make it before the job starts", folder);
+	folder = pool_strndup(&job->pool, file, slash - file + 1);
+	if (strchr(folder, '%') != NULL || access(in_job_directory(job, folder), F_OK) == 0 ||
+		errno != ENOENT)
+		return false;
+	description_warn(job, "there is no directory %s: %s", folder,
+		*folder == '~' || *folder == '$' ? "only a shell expands ~ and $, so write it out"
+						 : "make it before the job starts");
 	return true;
 }
 
@@ -53,6 +72,34 @@ doubt_processes(struct description *job)
 			command, job->request.topology.processes);
 }
 
+/* Any but these, which node/dialect.c sets, would be empty: in a path, that can do harm. */
+static void
+doubt_slurm_variables(struct description *job)
+{
+	static const char set[] =
+		"JOB_ID,JOB_NAME,JOB_PARTITION,JOB_NODELIST,JOB_NUM_NODES,NNODES,NTASKS,NPROCS,"
+		"CPUS_ON_NODE,ARRAY_JOB_ID,ARRAY_TASK_ID,ARRAY_TASK_COUNT,ARRAY_TASK_MIN,ARRAY_TASK_MAX";
+	struct words unset = { 0 };
+
+	for (const char *at = job->body.script;
+		unset.count < 10 && (at = strchr(at, '$')) != NULL;) {
+		bool braced = *++at == '{';
+		const char *start = at + braced,
+			   *end = start + strspn(start, "_ABCDEFGHIJKLMNOPQRSTUVWXYZ"), *name;
+
+		/* ${NAME:-default} allows for it. */
+		if (text_after(start, "SLURM_") == NULL || (braced && *end != '}'))
+			continue;
+		name = pool_strndup(&job->pool, start, end - start);
+		if (!list_has(set, text_after(name, "SLURM_")) && !words_has(&unset, name) &&
+			env_get(&job->body.environment, name) == NULL)
+			words_add(&unset, &job->pool, name);
+	}
+	if (unset.count > 0)
+		description_warn(job, "%s will be empty: creel-directives(5) lists what a job gets",
+			words_join(&job->pool, &unset, ','));
+}
+
 void
 description_doubt(struct description *job)
 {
@@ -62,8 +109,10 @@ description_doubt(struct description *job)
 		description_warn(job,
 			"%%%c in a file's name stays as it is: %%j is the job, and %%a the task",
 			letter);
-	if (!doubt_directory(job, job->body.output))
-		doubt_directory(job, job->body.error);
+	if (!doubt_file(job, job->body.output))
+		doubt_file(job, job->body.error);
 	doubt_arguments(job);
 	doubt_processes(job);
+	if (job->body.kind == BODY_SCRIPT && note_is(job->spec.notes, "dialect", "slurm"))
+		doubt_slurm_variables(job);
 }

@@ -145,7 +145,7 @@ read_time(const struct value *v)
 	*limit = 0;
 	if (strcasecmp(v->text, "none") == 0 || strcasecmp(v->text, "unlimited") == 0)
 		return 0;
-	if (number_parse(v->text, 0, INT64_MAX, &bare, v->e) == 0)
+	if (number_parse(v->text, 1, INT64_MAX, &bare, v->e) == 0)
 		return error_set(v->e,
 			"'%s' needs a unit: write %jds for seconds or %jdm for minutes", v->text,
 			(intmax_t)bare, (intmax_t)bare);

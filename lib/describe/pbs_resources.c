@@ -221,6 +221,15 @@ static const struct meaning resources[] = {
 	{ NULL, as_site_resource, NULL },
 };
 
+/* PBS's own resources are known in any letter case. */
+static const char *
+resource_name(struct pool *pool, const char *typed)
+{
+	const char *lower = text_lower(pool, typed);
+
+	return meaning_find(resources, lower)->names != NULL ? lower : typed;
+}
+
 /* Of a repeated resource, a script's first counts, and a command line's last. */
 static void
 gather(struct resources *all, struct phrase whole, bool in_script)
@@ -228,7 +237,8 @@ gather(struct resources *all, struct phrase whole, bool in_script)
 	struct words items = pbs_split(whole.pool, whole.value);
 
 	for (size_t i = 0; i < items.count; i++) {
-		char *value = items.word[i], *name = strsep(&value, "=");
+		char *value = items.word[i];
+		const char *name = resource_name(whole.pool, strsep(&value, "="));
 		struct phrase *earlier = find(all, name);
 		struct phrase part = pbs_part(whole, name, same(name, "wd") ? "." : value);
 

@@ -1,13 +1,14 @@
 /* #SBATCH lines, as Slurm means them. */
 #include <ctype.h>
 
+#include "base/hostlist.h"
 #include "base/units.h"
 #include "describe/context.h"
 #include "describe/directives.h"
 
 /* The context of each phrase: counts that only mean something together. 0 is "not said". */
 struct counts {
-	uint32_t tasks, tasks_per_node, cpus_per_task, gpus, gpus_per_task;
+	uint32_t tasks, tasks_per_node, cpus_per_task, gpus, gpus_per_task, listed_nodes;
 };
 
 static int
@@ -135,13 +136,13 @@ as_dependencies(struct phrase *p)
 	for (size_t i = 0; i < items.count; i++) {
 		char *ids = items.word[i];
 		const char *type = isdigit((unsigned char)*ids) ? "afterany" : strsep(&ids, ":");
+		struct words each;
 
 		if ((p->option = meaning_find(types, type)->option) == NULL)
 			return error_set(
 				p->e, "'%s' is not after, afterany, afterok or afternotok", type);
-		for (char *at = ids; at != NULL && *at != '\0'; at++)
-			*at = *at == ':' ? ',' : *at == '_' ? '.' : *at;
-		if (phrase_set(p, p->option, ids ?: "") == -1)
+		each = words_split(p->pool, ids, ":");
+		if (phrase_set(p, p->option, words_join(p->pool, &each, ',')) == -1)
 			return -1;
 	}
 	return 0;
@@ -192,6 +193,17 @@ as_constraint(struct phrase *p)
 }
 
 static int
+as_node_list(struct phrase *p)
+{
+	struct counts *said = p->context;
+
+	if (hostlist_expand(&p->words, p->pool, p->value, p->e) == -1)
+		return -1;
+	said->listed_nodes = p->words.count;
+	return phrase_setf(p, p->option, "host=%s", p->value);
+}
+
+static int
 as_opposite(struct phrase *p)
 {
 	return phrase_set(p, p->option, "false");
@@ -220,6 +232,7 @@ static const struct meaning options[] = {
 	{ "t,time", as_time, "time" },
 	{ "p,partition", as_option, "queue" },
 	{ "C,constraint", as_constraint, "resource" },
+	{ "w,nodelist", as_node_list, "resource" },
 	{ "exclusive", as_option, "exclusive" },
 	{ "a,array", as_option, "array" },
 	{ "d,dependency", as_dependencies, NULL },
@@ -292,6 +305,8 @@ settle_counts(struct description *job, const struct counts *said, struct error *
 
 	if (said->cpus_per_task > 0)
 		description_setf(job, "env", e, "SLURM_CPUS_PER_TASK=%u", said->cpus_per_task);
+	if (said->tasks_per_node > 0)
+		description_setf(job, "env", e, "SLURM_NTASKS_PER_NODE=%u", said->tasks_per_node);
 	if (settle_gpus(job, said, tasks, e) == -1)
 		return -1;
 	if (tasks == nodes && said->tasks <= 1 && per_node == 1)
@@ -317,6 +332,8 @@ apply_slurm(struct description *job, const struct directives *list, struct error
 			if (list_has("a,array", at->name) == arrays &&
 				read_option(directive_phrase(job, at, &said, e)) == -1)
 				return -1;
+	if (job->nodes == 0)
+		set_count(job, "nodes", said.listed_nodes, e);
 	return settle_counts(job, &said, e) == -1 ? error_wrap(e, "%s", list->item->line) : 0;
 }
 

@@ -30,8 +30,14 @@ int
 job_id_parse(const char *text, struct job_id *id, struct error *e)
 {
 	const char *at = text;
+	bool valid = job_id_scan(&at, id);
 
-	if (!job_id_scan(&at, id) || *at != '\0')
+	/* Slurm's way to write a task. */
+	if (valid && !id->has_task && *at == '_') {
+		at++;
+		valid = id->has_task = index_scan(&at, &id->task);
+	}
+	if (!valid || *at != '\0')
 		return error_set(e, "'%s' is not a job id, such as 7, or 7.3 for a task", text);
 	return 0;
 }

@@ -93,12 +93,6 @@ add_number(const struct start *start, const char *name, uint64_t value)
 	env_set(start->variables, start->pool, name, "%llu", (unsigned long long)value);
 }
 
-static const char *
-queue_of(const struct start *start)
-{
-	return state_text(start->state, state_queue(start->state, start->job->queue)->name);
-}
-
 /* The threads of the first chunk, where the script runs. */
 static uint32_t
 pbs_threads(const struct start *start, const struct share *first)
@@ -122,7 +116,7 @@ add_pbs(const struct start *start, const char *nodefile, const char *gpufile)
 	env_set(start->variables, start->pool, "PBS_JOBID",
 		job->array ? "%u[%u]." PBS_SERVER : "%u." PBS_SERVER, job->id, task);
 	add_text(start, "PBS_JOBNAME", state_text(start->state, job->name));
-	add_text(start, "PBS_QUEUE", queue_of(start));
+	add_text(start, "PBS_QUEUE", job_queue(start->state, job));
 	add_text(start, "PBS_ENVIRONMENT", "PBS_BATCH");
 	add_text(start, "PBS_NODEFILE", nodefile);
 	add_text(start, "PBS_GPUFILE", start->run->gpus > 0 ? gpufile : NULL);
@@ -145,7 +139,10 @@ add_pbs(const struct start *start, const char *nodefile, const char *gpufile)
 	}
 }
 
-/* SLURM_JOBID and SLURM_NODELIST are left out: they would send mpirun looking for srun. */
+/*
+ * SLURM_JOBID and SLURM_NODELIST are left out: they would send mpirun looking for srun.
+ * describe/doubts.c has these names too, to warn of a script that uses others.
+ */
 static void
 add_slurm(const struct start *start)
 {
@@ -157,16 +154,21 @@ add_slurm(const struct start *start)
 	hostlist_compress(&list, &nodes);
 	add_text(start, "SLURM_JOB_NODELIST", buf_keep(&list, start->pool));
 	add_text(start, "SLURM_JOB_NAME", state_text(start->state, job->name));
-	add_text(start, "SLURM_JOB_PARTITION", queue_of(start));
-	add_number(start, "SLURM_JOB_ID", job->id);
+	add_text(start, "SLURM_JOB_PARTITION", job_queue(start->state, job));
+	env_set(start->variables, start->pool, "SLURM_JOB_ID", job->array ? "%u_%u" : "%u", job->id,
+		start->run->task);
 	add_number(start, "SLURM_JOB_NUM_NODES", start->run->node_count);
 	add_number(start, "SLURM_NNODES", start->run->node_count);
 	add_number(start, "SLURM_NTASKS", process_count(start));
+	add_number(start, "SLURM_NPROCS", process_count(start));
 	add_number(start, "SLURM_CPUS_ON_NODE", run_first_node(start->state, start->run)->cores);
 	if (job->array) {
 		add_number(start, "SLURM_ARRAY_JOB_ID", job->id);
 		add_number(start, "SLURM_ARRAY_TASK_ID", start->run->task);
 		add_number(start, "SLURM_ARRAY_TASK_COUNT", job->tasks);
+		add_number(start, "SLURM_ARRAY_TASK_MIN", task_index(start->state, job, 0));
+		add_number(start, "SLURM_ARRAY_TASK_MAX",
+			task_index(start->state, job, job->tasks - 1));
 	}
 }
 
