@@ -22,7 +22,8 @@ main(int argc, char *argv[])
 			common_option(option, usage);
 	if (argc - optind != (tag != NULL ? 0 : 2))
 		misused("this program is started for you: use creel-run");
-	status = tag != NULL ? keeper_run(tag, &e) : proxy_run(argv[optind], argv[optind + 1], &e);
+	status = tag != NULL ? keeper_run(tag, warnx, &e)
+			     : proxy_run(argv[optind], argv[optind + 1], &e);
 	if (status == -1)
 		fail(&e);
 	return status;

@@ -376,3 +376,14 @@ two_nodes() {
 	SHELL=/bin/sh run -0 examples creel-run.1
 	contains "$output" "3: n2"
 }
+
+@test "a job whose submitter died while it waited is cancelled, and says so" {
+	cluster --nodes 1 --no-sched
+	creel-conf set scheduler.node_timeout 1s
+	creel-run true 3>&- &
+	eventually in_state 1 queued
+	kill -KILL $!
+	creel-sched
+	eventually in_state 1 cancelled
+	equal "$(field 1 reason)" "its submitter is gone"
+}

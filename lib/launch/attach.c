@@ -132,7 +132,7 @@ attach_run(struct spool *spool, struct launch *launch, struct error *e)
 	if (complete(launch, &spool->state, e) == -1 || submit_keeper(spool, launch, &id, e) == -1)
 		return -1;
 	if ((signal = await(spool, console, id, false, e)) != 0) {
-		abandon_job(spool, console, id, "its submitter gave up waiting");
+		abandon_job(spool, id, "its submitter gave up waiting", console->tell);
 		return signal == -1 ? -1 : 128 + signal;
 	}
 	if ((job = job_find(&spool->state, id)) != NULL && job_live(job)) {
@@ -143,7 +143,7 @@ attach_run(struct spool *spool, struct launch *launch, struct error *e)
 		/* If the job's end came first, its own reason says more than the step's. */
 		if (status == -1 && (run = run_find(&spool->state, run_id)) != NULL &&
 			run_going(run)) {
-			abandon_job(spool, console, id, "its step could not be started");
+			abandon_job(spool, id, "its step could not be started", console->tell);
 			return -1;
 		}
 		if (await(spool, console, id, true, e) != 0)

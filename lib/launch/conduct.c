@@ -154,14 +154,14 @@ proxy_lost(struct conductor *c, uint32_t node, const char *why)
 }
 
 void
-abandon_job(struct spool *spool, struct console *console, uint32_t id, const char *reason)
+abandon_job(struct spool *spool, uint32_t id, const char *reason, teller *tell)
 {
 	struct record record = { .type = RECORD_CANCEL, .job = id, .reason = reason };
 	struct verdict verdict;
 	struct error e;
 
 	if (mail_append(spool, &record, 1, &verdict, &e) == -1)
-		console_say(console, "job %u could not be cancelled: %s", id, e.text);
+		tell("job %u could not be cancelled: %s", id, e.text);
 }
 
 static void
@@ -171,8 +171,8 @@ cancel_job(struct conductor *c)
 	const struct run *run = run_find(state, c->step->run);
 
 	if (run != NULL)
-		abandon_job(c->spool, c->console, state_job(state, run->job)->id,
-			"its submitter hung up");
+		abandon_job(c->spool, state_job(state, run->job)->id, "its submitter hung up",
+			c->console->tell);
 }
 
 static void

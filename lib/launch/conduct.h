@@ -10,7 +10,7 @@
  * first that failed, as a shell would give it; or -1 if it could not be started.
  */
 int step_conduct(struct spool *spool, struct step *step, struct console *console, struct error *e);
-/* Cancels a job that was made for this console. */
-void abandon_job(struct spool *spool, struct console *console, uint32_t id, const char *reason);
+/* Cancels a job that was made for one step. */
+void abandon_job(struct spool *spool, uint32_t id, const char *reason, teller *tell);
 
 #endif

@@ -1,5 +1,6 @@
 #include <sys/signalfd.h>
 
+#include "launch/conduct.h"
 #include "launch/door.h"
 #include "launch/keeper.h"
 #include "launch/launch.h"
@@ -24,7 +25,7 @@ find_step(struct spool *spool, uint64_t id, const char *tag, struct step *step)
 }
 
 static int
-await_step(struct spool *spool, const char *tag, struct step *step, struct error *e)
+await_step(struct spool *spool, const char *tag, struct step *step, teller *tell, struct error *e)
 {
 	usec_t deadline = clock_steady() + setting_number(&spool->state, "scheduler.node_timeout");
 	uint64_t run;
@@ -32,8 +33,12 @@ await_step(struct spool *spool, const char *tag, struct step *step, struct error
 	if (launch_find(&spool->state, NULL, &run, e) == -1)
 		return -1;
 	while (!find_step(spool, run, tag, step)) {
-		if (clock_steady() >= deadline)
+		if (clock_steady() >= deadline) {
+			abandon_job(spool,
+				state_job(&spool->state, run_find(&spool->state, run)->job)->id,
+				"its submitter is gone", tell);
 			return error_set(e, "the job's submitter is gone");
+		}
 		if (spool_await(spool, deadline - clock_steady(), e) == -1)
 			return -1;
 	}
@@ -60,7 +65,7 @@ keep(struct link *link, const struct console *console)
 }
 
 int
-keeper_run(const char *tag, struct error *e)
+keeper_run(const char *tag, teller *tell, struct error *e)
 {
 	struct link link = { .fd = -1 };
 	struct step step = { 0 };
@@ -68,8 +73,8 @@ keeper_run(const char *tag, struct error *e)
 	struct spool spool;
 	int status = -1;
 
-	if (spool_open(&spool, e) == 0 && await_step(&spool, tag, &step, e) == 0 &&
-		console_open(&console, NULL, e) == 0) {
+	if (spool_open(&spool, e) == 0 && await_step(&spool, tag, &step, tell, e) == 0 &&
+		console_open(&console, tell, e) == 0) {
 		if (door_call(&step, step.nodes.count, &link, e) == 0)
 			status = keep(&link, &console);
 		console_close(&console);

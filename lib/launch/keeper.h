@@ -8,6 +8,6 @@
 #include "base/error.h"
 
 /* Returns the status to exit with, or -1. */
-int keeper_run(const char *tag, struct error *e);
+int keeper_run(const char *tag, teller *tell, struct error *e);
 
 #endif
