@@ -67,6 +67,8 @@ some_jobs() {
 	run -2 creel-acct --by mnth
 	contains "$output" month
 	run -2 creel-acct --swf --json
+	run -2 creel-acct --since 7
+	run -2 creel-acct --since 1M
 	run -2 creel-acct --since yesterdy
 	contains "$output" 7d
 }

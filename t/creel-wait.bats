@@ -84,3 +84,12 @@ load helpers
 	wait $! || status=$?
 	equal "$status" 125
 }
+
+@test "a cancelled task does not hide that others failed" {
+	cluster --nodes 1
+	creel-submit --array 1-3 --hold -- false
+	creel-cancel 1.3
+	creel-alter 1 --release
+	run -125 creel-wait 1
+	contains "$output" "3 of 3 tasks did not succeed, first one that was cancelled"
+}

@@ -178,6 +178,7 @@ setup() { common_setup && site; }
 		contains "$output" "$warning"
 	done <<-'E'
 		#sbatch --time=10|job.sh:1: this is a comment: a directive starts with #SBATCH
+		 #!/bin/bash|its #! line is a comment
 		#Pbs -l walltime=9|starts with #PBS
 		#CREEL -o logs/|logs/ is a directory
 		#CREEL -e ~/x.err|only a shell expands

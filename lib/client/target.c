@@ -80,10 +80,14 @@ target_outcome(struct buf *out, const struct state *state, const struct target *
 	const struct job *job = target->job;
 	const char *reason = target_end_reason(state, target);
 
-	if (target->array && job->failure != 0 && job->failure != SLOT_CANCELLED)
-		buf_printf(out, "%u of %u tasks did not succeed, first %u.%u%s", job->failed,
-			job->tasks, job->id, state_run(state, job->failure)->task,
-			empty(reason) ? "" : ": ");
+	if (target->array && job->failure != 0 && job->runs > 0) {
+		buf_printf(out, "%u of %u tasks did not succeed, first ", job->failed, job->tasks);
+		if (job->failure == SLOT_CANCELLED)
+			buf_puts(out, "one that was cancelled");
+		else
+			buf_printf(out, "%u.%u", job->id, state_run(state, job->failure)->task);
+		buf_puts(out, empty(reason) ? "" : ": ");
+	}
 	buf_puts(out, reason);
 }
 
@@ -154,8 +158,7 @@ id_or_own(const char *text, struct job_id *id, struct error *e)
 	if (text != NULL)
 		return id_parse(text, id, e);
 	if (empty(job))
-		return error_set(
-			e, "this is not inside a job, so name one (most commands take --job ID)");
+		return error_set(e, "this is not inside a job, so name one: --help says how");
 	snprintf(own.text, sizeof own.text, "%s%s%s", job, empty(task) ? "" : ".",
 		empty(task) ? "" : task);
 	return job_id_parse(own.text, id, e);

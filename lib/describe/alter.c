@@ -127,6 +127,9 @@ redescribe(const struct altering *a, struct draft *draft, bool finished)
 		return -1;
 	if (apply_options(job, a->change, e) == -1 || submit_check(job, state, e) == -1)
 		return -1;
+	if (!dependencies_valid(state, job->spec.after, old->id))
+		return refuse(
+			draft, FAULT_OTHER, "a job can wait only for earlier jobs, with lower ids");
 	/* What runs has been admitted, and an operator may take it past its queue's limit. */
 	return old->active > 0 ? 0 : plan_admit(state, &job->spec, e);
 }

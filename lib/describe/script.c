@@ -1,4 +1,5 @@
 /* What a job runs: a command, a script, or a command a line. */
+#include <ctype.h>
 #include <elf.h>
 #include <errno.h>
 #include <libgen.h>
@@ -9,6 +10,7 @@
 #include "describe/directives.h"
 #include "describe/jobfile.h"
 
+#define BLANKS " \t\r\n"
 #define SCRIPT_MAX (64 * MIB)
 #define LINE_LENGTH_MAX (128 * KIB - 1) /* Linux passes no longer argument to sh */
 
@@ -64,7 +66,7 @@ tidy(struct buf *text, const char *file, struct error *e)
 static bool
 blank(const char *text)
 {
-	return text[strspn(text, " \t\r\n")] == '\0';
+	return text[strspn(text, BLANKS)] == '\0';
 }
 
 static void
@@ -86,6 +88,9 @@ take_script(struct description *job, struct buf *text, const char *file, struct 
 		return error_set(e, "%s is not a script: its first line holds a NUL byte", file);
 	if (blank(script))
 		return error_set(e, "%s is empty: there is nothing to run", file);
+	if (isspace((unsigned char)*script) &&
+		text_after(script + strspn(script, BLANKS), "#!/") != NULL)
+		description_warn(job, "%s starts with blanks, so its #! line is a comment", file);
 	return directives_obey(job, file, e);
 }
 

@@ -81,6 +81,11 @@ report_time_parse(const char *text, usec_t now, usec_t *when, struct error *e)
 	usec_t ago = 0;
 	int rc;
 
+	/* As durations these are seconds and minutes, where days, a year or months were meant. */
+	if (made_of(text, DIGITS) || made_of(text, DIGITS "M"))
+		return error_set(e,
+			"'%s' is not clear: write 30d or 30m for that long ago, or 2027-01", text);
+
 	snprintf(date.text, sizeof date.text, "%s-01", text);
 	if (yesterday || strcasecmp(text, "today") == 0) {
 		rc = time_parse(time_in_form(now, "%F").text, now, when, e);
