@@ -69,6 +69,15 @@ misused(const char *format, ...)
 	point_to_help();
 }
 
+/* For the result of a call that reads the command line. */
+static inline int
+well_used(int result, const struct error *e)
+{
+	if (result == -1)
+		misused("%s", e->text);
+	return result;
+}
+
 /* The default case of an option loop. getopt has already named a bad option. */
 static inline _Noreturn void
 common_option(int option, const char *help)

@@ -72,8 +72,7 @@ get(struct spool *spool, const char *typed, struct table_options options, struct
 		return -1;
 	if (single && options.fields == NULL && !options.json)
 		options = (struct table_options){ .fields = "value", .no_header = true };
-	if (table_open(&table, stdout, fields, COUNT(fields), "all", &options, e) == -1)
-		misused("%s", e->text);
+	well_used(table_open(&table, stdout, fields, COUNT(fields), "all", &options, e), e);
 	for (size_t i = 0; i < keys.count; i++) {
 		row.key = keys.word[i];
 		table_row(&table, write_field, &row);
@@ -159,6 +158,13 @@ act_on_spool(enum verb verb, char *operands[], struct table_options options, str
 	return rc;
 }
 
+/* In "set KEY VALUE", a word such as -5 is no option. */
+static bool
+only_setting_left(int argc, char *argv[])
+{
+	return argc - optind == 3 && same(argv[optind], "set");
+}
+
 int
 main(int argc, char *argv[])
 {
@@ -169,15 +175,13 @@ main(int argc, char *argv[])
 	char **operands;
 	struct error e;
 
-	/* After "set", a word such as -5 is a value. */
-	while ((optind >= argc || !same(argv[optind], "set") || argc - optind != 3) &&
+	while (!only_setting_left(argc, argv) &&
 		(option = getopt_long(argc, argv, TABLE_LETTERS, options, NULL)) != -1)
 		if (!table_option(&table, option, optarg))
 			common_option(option, help);
 	if (optind == argc)
 		misused("say check, load, get, set, unset or import");
-	if ((verb = choice_parse("action", argv[optind], verbs, COUNT(verbs), &e)) == -1)
-		misused("%s", e.text);
+	verb = well_used(choice_parse("action", argv[optind], verbs, COUNT(verbs), &e), &e);
 	operands = argv + optind + 1;
 	count = argc - optind - 1;
 	if (count < takes[verb].least || count > takes[verb].most)

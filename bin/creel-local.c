@@ -65,8 +65,7 @@ parse_arguments(int argc, char *argv[])
 	}
 	if (optind != argc - 1)
 		misused("say start, stop or status");
-	if ((verb = choice_parse("action", argv[optind], verbs, COUNT(verbs), &e)) == -1)
-		misused("%s", e.text);
+	verb = well_used(choice_parse("action", argv[optind], verbs, COUNT(verbs), &e), &e);
 	if (setup->file != NULL && (setup->nodes || setup->cores))
 		misused("--config names the nodes, so it excludes --nodes and --cores");
 	if (verb != START && (setup->file || setup->nodes || setup->cores || given.no_scheduler))
@@ -97,8 +96,8 @@ status(struct local *local, const struct table_options *options, struct error *e
 	static const char *const fields[] = { "name", "state", "pid", "log" };
 	struct table table;
 
-	if (table_open(&table, stdout, fields, COUNT(fields), "name,state,pid", options, e) == -1)
-		misused("%s", e->text);
+	well_used(
+		table_open(&table, stdout, fields, COUNT(fields), "name,state,pid", options, e), e);
 	for (size_t i = 0; i < local->count; i++)
 		table_row(&table, write_field, &local->daemons[i]);
 	table_close(&table);

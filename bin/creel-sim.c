@@ -74,8 +74,8 @@ take_option(struct command *command, int option)
 		command->config = optarg;
 		break;
 	case OPTION_POLICY:
-		if ((number = choice_parse("policy", optarg, policies, COUNT(policies), &e)) == -1)
-			misused("%s", e.text);
+		number = well_used(
+			choice_parse("policy", optarg, policies, COUNT(policies), &e), &e);
 		scenario->policy = policies[number];
 		break;
 	case OPTION_MALLEABLE:

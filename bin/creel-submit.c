@@ -19,8 +19,7 @@ read_options(struct description *job, int argc, char *argv[])
 	while ((option = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1) {
 		if (option_returned(option) == NULL)
 			common_job_option(option, argv, usage, NULL);
-		if (description_take(job, option_returned(option), optarg, &e) == -1)
-			misused("%s", e.text);
+		well_used(description_take(job, option_returned(option), optarg, &e), &e);
 		next = optind;
 	}
 	description_next_source(job);

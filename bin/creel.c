@@ -65,8 +65,7 @@ main(int argc, char *argv[])
 	}
 	for (size_t i = 0; i < COUNT(verbs); i++)
 		names[i] = verbs[i].name;
-	if ((verb = choice_parse("verb", words[0], names, COUNT(names), &e)) == -1)
-		misused("%s", e.text);
+	verb = well_used(choice_parse("verb", words[0], names, COUNT(names), &e), &e);
 	words[0] = pool_printf(&pool, "creel-%s", names[verb]);
 	execv(program_path(&pool, words[0]), words);
 	err(EXIT_FAILED, "%s", program_path(&pool, words[0]));

@@ -6,15 +6,6 @@
 #include "client/select.h"
 #include "spool/spool.h"
 
-/* For the result of a call that reads the command line. */
-static inline int
-well_used(int result, const struct error *e)
-{
-	if (result == -1)
-		misused("%s", e->text);
-	return result;
-}
-
 static inline void
 open_spool(struct spool *spool)
 {

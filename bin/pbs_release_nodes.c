@@ -1,5 +1,4 @@
 #include "client/resize.h"
-#include "jobs.h"
 #include "pbs.h"
 
 static const char help[] = "usage: pbs_release_nodes [-j ID] -a | -k N | NODE...\n"

@@ -1,4 +1,3 @@
-#include "jobs.h"
 #include "pbs.h"
 #include "pbs/vnodes.h"
 

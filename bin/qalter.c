@@ -45,7 +45,7 @@ main(int argc, char *argv[])
 	while ((option = getopt_long(argc, argv, letters, pbs_options, NULL)) != -1) {
 		if (option == '?' || option >= OPTION_HELP)
 			common_option(option, help);
-		if (option == 'h' && (empty(optarg) || optarg[strspn(optarg, "uosn")] != '\0'))
+		if (option == 'h' && !made_of(optarg, "uosn"))
 			misused("-h takes the letters u, o and s, or n");
 		if (option == 'h')
 			optarg = same(optarg, "n") ? "false" : "true";

@@ -1,4 +1,3 @@
-#include "client/select.h"
 #include "jobs.h"
 #include "pbs.h"
 

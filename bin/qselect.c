@@ -1,4 +1,3 @@
-#include "jobs.h"
 #include "pbs.h"
 #include "pbs/condition.h"
 #include "pbs/query.h"

@@ -1,4 +1,4 @@
-#include "jobs.h"
+#include "base/units.h"
 #include "pbs.h"
 
 static const char help[] = "usage: qsig [-s SIGNAL] ID...\n"

@@ -1,4 +1,5 @@
-#include "jobs.h"
+#include <ctype.h>
+
 #include "model/settings.h"
 #include "pbs.h"
 #include "pbs/query.h"
@@ -101,7 +102,7 @@ print_jobs(const struct spool *spool, struct wish *wish, const struct ids *ids, 
 static int
 show_jobs(const struct spool *spool, struct wish *wish, char **operands)
 {
-	bool named = *operands != NULL && strspn(*operands, "0123456789") > 0;
+	bool named = *operands != NULL && isdigit((unsigned char)**operands);
 	enum pbs_code last = PBS_OK, code;
 	struct ids ids = { 0 };
 	struct error e;

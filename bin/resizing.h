@@ -2,7 +2,6 @@
 #ifndef CREEL_BIN_RESIZING_H
 #define CREEL_BIN_RESIZING_H
 
-#include "cli.h"
 #include "client/resize.h"
 #include "jobs.h"
 
