@@ -4,7 +4,7 @@
 #include "describe/notes.h"
 #include "describe/options.h"
 #include "describe/pbs.h"
-#include "describe/submit.h"
+#include "describe/prepare.h"
 #include "model/settings.h"
 #include "sched/plan.h"
 
@@ -125,7 +125,7 @@ redescribe(const struct altering *a, struct draft *draft, bool finished)
 		body_read(a->spool->dir, job->spec.body, old->uid, 0, &job->body, &job->pool, e) ==
 			-1)
 		return -1;
-	if (apply_options(job, a->change, e) == -1 || submit_check(job, state, e) == -1)
+	if (apply_options(job, a->change, e) == -1 || description_check(job, state, e) == -1)
 		return -1;
 	if (!dependencies_valid(state, job->spec.after, old->id))
 		return refuse(

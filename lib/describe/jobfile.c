@@ -195,16 +195,17 @@ static int
 read_by_content(struct jobfile *file, const struct buf *text)
 {
 	const char *at = buf_text(text), *end = at + text->length;
-	bool wide = text_is_wide(at);
+	bool wide = text_is_wide(at), combines;
 
-	/* In UTF-16, each of these characters comes with a zero byte. */
-	for (at = wide ? at + 2 : text_after(at, BYTE_ORDER_MARK) ?: at; at < end && strchr(BLANKS, *at);)
+	at = wide ? at + 2 : text_after(at, BYTE_ORDER_MARK) ?: at;
+	/* strchr finds a zero byte too, which in UTF-16 comes with each of these characters. */
+	while (at < end && strchr(BLANKS, *at) != NULL)
 		at++;
+	/* YAML may start with "<<" or with an anchor, "&name". */
 	if (*at == '<' && at[1] != '<')
 		return jsdl_read(file, text);
-	if (*at == '(' ||
-		(at < end && strchr("&+|", *at) != NULL &&
-			(wide || at[1 + strspn(at + 1, BLANKS)] == '(')))
+	combines = at < end && strchr("&+|", *at) != NULL;
+	if (*at == '(' || (combines && (wide || at[1 + strspn(at + 1, BLANKS)] == '(')))
 		return rsl_read(file, text);
 	return yaml_job_read(file, text);
 }

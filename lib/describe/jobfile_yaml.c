@@ -147,16 +147,14 @@ read_entry(struct jobfile *file, struct entry entry)
 {
 	struct phrase p = jobfile_phrase(file, entry);
 	const struct meaning *meaning = meaning_alike(keys, p.name);
-	bool bare = p.item->kind == ITEM_NOTHING;
+	bool bare = p.item->kind == ITEM_NOTHING, one_text = bare || !list_has_alike(LISTS, p.name);
 
 	if (meaning->names == NULL && option_find(option_spelt(p.pool, p.name)) == NULL)
 		return phrase_translate(p, meaning);
 	/* A program that writes SAGA leaves the attributes that it does not use empty. */
 	if (bare && meaning->names != NULL && meaning->translate != as_program)
 		return 0;
-	if (((bare || !list_has_alike(LISTS, p.name)) &&
-		    item_expect(p.item, ITEM_TEXT, p.name, p.e) == -1) ||
-		read_words(&p) == -1)
+	if ((one_text && item_expect(p.item, ITEM_TEXT, p.name, p.e) == -1) || read_words(&p) == -1)
 		return -1;
 	p.value = words_join(p.pool, &p.words, ',');
 	return phrase_translate(p, meaning);

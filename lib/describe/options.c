@@ -199,23 +199,25 @@ read_array(const struct value *v)
 	return 0;
 }
 
+/* qsub prints ids with a server's name after them. */
+static bool
+pbs_id_scan(const char *text, struct job_id *id)
+{
+	return job_id_scan(&text, id) && *text == '.' && isalpha((unsigned char)text[1]);
+}
+
 /* The four --after options make one list, of KIND:ID. */
 static int
 read_after(const struct value *v)
 {
 	const char **after = v->field, *kind = text_after(v->name, "after-") ?: "any";
 	struct pool *pool = &v->job->pool;
-	struct words ids = words_split(pool, v->text, ", \t\r\n"),
-		     all = words_split(pool, *after, ",");
+	struct words ids = words_split(pool, v->text, ", \t\r\n");
+	struct words all = words_split(pool, *after, ",");
+	struct job_id id;
 
 	for (size_t i = 0; i < ids.count; i++) {
-		const char *rest = ids.word[i];
-		struct job_id id;
-
-		/* qsub prints ids with a server's name after them. */
-		if ((!job_id_scan(&rest, &id) || *rest != '.' ||
-			    !isalpha((unsigned char)rest[1])) &&
-			job_id_parse(ids.word[i], &id, v->e) == -1)
+		if (!pbs_id_scan(ids.word[i], &id) && job_id_parse(ids.word[i], &id, v->e) == -1)
 			return -1;
 		words_printf(&all, pool, id.has_task ? "%s:%u.%u" : "%s:%u", kind, id.job, id.task);
 	}
@@ -396,61 +398,4 @@ option_meant(const char *name)
 	for (size_t i = 0; i < COUNT(names); i++)
 		names[i] = job_options[i].name;
 	return text_nearest(name, names, COUNT(names));
-}
-
-/* What getopt_long returns for an option's long name: more than for any of a command's own. */
-static int
-code_of(const struct job_option *option)
-{
-	return 1024 + (option - job_options);
-}
-
-struct getopt_tables
-options_getopt(struct pool *pool, const char *own_letters, const struct option *own)
-{
-	struct buf letters = { 0 };
-	struct option *names;
-	size_t count = 0;
-
-	while (own[count].name != NULL)
-		count++;
-	names = pool_alloc(pool, count + COUNT(job_options), sizeof *names);
-	memcpy(names, own, count * sizeof *own);
-	buf_puts(&letters, own_letters);
-	for (const struct job_option *option = job_options; option->name != NULL; option++) {
-		names[count++] = (struct option){ option->name,
-			option->operand ? required_argument : optional_argument, NULL,
-			code_of(option) };
-		if (option->letter != 0)
-			buf_add(&letters, (char[]){ option->letter, ':' }, option->operand ? 2 : 1);
-	}
-	return (struct getopt_tables){ buf_keep(&letters, pool), names };
-}
-
-const char *
-option_returned(int code)
-{
-	for (const struct job_option *option = job_options; option->name != NULL; option++)
-		if (code == code_of(option) || (code != 0 && code == option->letter))
-			return option->name;
-	return NULL;
-}
-
-void
-options_help(struct buf *out, const char *omitted)
-{
-	static const char *const headings[][2] = { { "nodes", "Resources" },
-		{ "processes", "Topology" }, { "offers", "Malleability" }, { "array", "Flow" },
-		{ "name", "Other" } };
-	size_t next = 0;
-
-	for (const struct job_option *option = job_options; option->name != NULL; option++) {
-		if (next < COUNT(headings) && same(option->name, headings[next][0]))
-			buf_printf(out, "\n%s:\n", headings[next++][1]);
-		if (list_has(omitted, option->name))
-			continue;
-		buf_printf(out, option->letter ? "  -%c, " : "      ", option->letter);
-		buf_printf(out, "--%s %-*s %s\n", option->name, 21 - (int)strlen(option->name),
-			option->operand ?: "", option->help);
-	}
 }

@@ -36,16 +36,13 @@ pbs_part(struct phrase whole, const char *name, const char *value)
 static int
 as_dependency(struct phrase *p)
 {
+	static const struct meaning types[] = { { "after,afterstartarray", NULL, "after-start" },
+		{ "afterany,afteranyarray", NULL, "after" },
+		{ "afterok,afterokarray", NULL, "after-ok" },
+		{ "afternotok,afternotokarray", NULL, "after-fail" }, { 0 } };
 	char *rest = pool_strdup(p->pool, p->value), *type = strsep(&rest, ":");
-	bool any = list_has("afterany,afteranyarray", type);
 
-	if (list_has("afterok,afterokarray", type))
-		p->option = "after-ok";
-	else if (list_has("afternotok,afternotokarray", type))
-		p->option = "after-fail";
-	else if (any || list_has("after,afterstartarray", type))
-		p->option = any ? "after" : "after-start";
-	else
+	if ((p->option = meaning_find(types, type)->option) == NULL)
 		return error_set(p->e,
 			"depend=%s is not one that creel has: "
 			"use after, afterok, afternotok or afterany on the later job",
@@ -54,9 +51,11 @@ as_dependency(struct phrase *p)
 		return error_set(p->e, "depend=%s names no job", type);
 	if (as_each(p) == -1)
 		return -1;
+	if (!same(p->option, "after"))
+		return 0;
 	/* A job that is deleted before it has run does not meet afterany. */
 	p->option = "after-start";
-	return any ? as_each(p) : 0;
+	return as_each(p);
 }
 
 /* The meaning's option is the one value that asks for what creel does anyway. */
@@ -134,10 +133,11 @@ as_start_time(struct phrase *p)
 	return phrase_set(p, "begin", time_text(when * SECOND).text);
 }
 
+/* The meaning's option is the name of the note. */
 static int
-set_note(const struct phrase *p, const char *name, const char *value)
+as_note(struct phrase *p)
 {
-	description_note(p->job, name, value);
+	description_note(p->job, p->option, p->value);
 	return 0;
 }
 
@@ -145,81 +145,127 @@ set_note(const struct phrase *p, const char *name, const char *value)
 static int
 as_mail_points(struct phrase *p)
 {
-	struct buf points = { 0 };
+	char points[sizeof "abefj"] = "";
 
 	if (!made_of(p->value, "abefjnp,") || made_of(p->value, ","))
 		return error_set(p->e, "'%s' is not n, or some of a, b, e and j", p->value);
-	if (strpbrk(p->value, "np") != NULL)
-		return set_note(p, "mail", "n");
 	for (const char *letter = "abefj"; *letter != '\0'; letter++)
-		buf_add(&points, letter, strchr(p->value, *letter) != NULL);
-	return set_note(p, "mail", buf_keep(&points, p->pool));
+		if (strchr(p->value, *letter) != NULL)
+			points[strlen(points)] = *letter;
+	p->value = strpbrk(p->value, "np") != NULL ? "n" : points;
+	return as_note(p);
 }
 
-/* Those that are a line each. Some may end in @host, which means nothing here. */
 static int
-as_other_letter(struct phrase *p)
+as_join(struct phrase *p)
 {
-	const char *value = p->value, *local = pool_strndup(p->pool, value, strcspn(value, "@"));
+	if (!list_has("oe,eo,n", p->value))
+		return error_set(p->e, "'%s' is not oe, eo or n", p->value);
+	return as_note(p);
+}
+
+static int
+as_keep(struct phrase *p)
+{
+	if (!made_of(p->value, "oedn"))
+		return error_set(p->e, "'%s' is not n, or some of o, e and d", p->value);
+	return as_note(p);
+}
+
+static int
+as_checkpoint(struct phrase *p)
+{
+	return list_has("n,u,none", p->value) ? 0
+					      : phrase_unmet(p, "checkpoint", "creel takes none");
+}
+
+static int
+as_script_arguments(struct phrase *p)
+{
+	struct words *arguments = &p->job->body.arguments;
+	bool from_command_line = p->job->source > 0 && arguments->count > 0;
+
+	return from_command_line ? 0 : words_unquote(arguments, p->pool, p->value, false, p->e);
+}
+
+static const char *
+without_host(const struct phrase *p)
+{
+	return pool_strndup(p->pool, p->value, strcspn(p->value, "@"));
+}
+
+/* QUEUE, QUEUE@SERVER or @SERVER */
+static int
+as_destination(struct phrase *p)
+{
+	return *p->value == '@' ? 0 : phrase_set(p, "queue", without_host(p));
+}
+
+static int
+as_shell(struct phrase *p)
+{
+	p->value = without_host(p);
+	return as_note(p);
+}
+
+static int
+as_owner(struct phrase *p)
+{
 	uint32_t uid;
 
-	switch (*p->name) {
-	case 'c':
-		return list_has("n,u,none", value)
-			? 0
-			: phrase_unmet(p, "checkpoint", "creel takes none");
-	case 'F':
-		if (p->job->source > 0 && p->job->body.arguments.count > 0)
-			return 0;
-		return words_unquote(&p->job->body.arguments, p->pool, value, false, p->e);
-	case 'j':
-		if (!list_has("oe,eo,n", value))
-			return error_set(p->e, "'%s' is not oe, eo or n", value);
-		return set_note(p, "join", value);
-	case 'k':
-		if (!made_of(value, "oedn"))
-			return error_set(p->e, "'%s' is not n, or some of o, e and d", value);
-		return set_note(p, "keep", value);
-	case 'q':
-		return *value == '@' ? 0 : phrase_set(p, "queue", local);
-	case 'S':
-		return set_note(p, "shell", local);
-	case 'u':
-		if (user_parse(local, &uid, p->e) == 0 && uid == getuid())
-			return 0;
-		return error_set(p->e, "a job runs as the user who submits it, not as %s", local);
-	case 'v':
-		p->words = pbs_split(p->pool, value);
-		p->option = "env";
-		return as_each(p);
-	case 'V':
-		p->job->export_all = true;
+	if (user_parse(without_host(p), &uid, p->e) == 0 && uid == getuid())
 		return 0;
-	default:
-		if (list_has("C,I,z", p->name))
-			return error_set(p->e, "this belongs on qsub's command line");
-		return error_set(p->e, "creel does not have this option");
-	}
+	return error_set(p->e, "a job runs as the user who submits it, not as %s", without_host(p));
+}
+
+static int
+as_variables(struct phrase *p)
+{
+	p->words = pbs_split(p->pool, p->value);
+	return as_each(p);
+}
+
+static int
+as_whole_environment(struct phrase *p)
+{
+	p->job->export_all = true;
+	return 0;
+}
+
+static int
+as_mistake(struct phrase *p)
+{
+	return error_set(p->e, "%s", p->option);
 }
 
 static const struct meaning letters[] = {
 	{ "a", as_start_time, NULL },
 	{ "A", as_option, "account" },
+	{ "c", as_checkpoint, NULL },
+	{ "C,I,z", as_mistake, "this belongs on qsub's command line" },
 	{ "d,w", as_option, "chdir" },
 	{ "e", as_pbs_stream, "error" },
 	{ "f", as_nothing, NULL }, /* stay in the foreground, as qsub always does */
+	{ "F", as_script_arguments, NULL },
 	{ "h", as_option, "hold" },
+	{ "j", as_join, "join" },
 	{ "J,t", as_option, "array" },
+	{ "k", as_keep, "keep" },
 	{ "l", as_nothing, NULL }, /* pbs_resources takes these all together */
-	{ "m", as_mail_points, NULL },
+	{ "m", as_mail_points, "mail" },
 	{ "M", as_option, "mail-to" },
 	{ "n", as_option, "exclusive" },
 	{ "N", as_option, "name" },
 	{ "o", as_pbs_stream, "output" },
 	{ "p", as_option, "priority" },
 	{ "P", as_option, "project" },
+	{ "q", as_destination, NULL },
 	{ "r", as_option, "rerun" },
-	{ NULL, as_other_letter, NULL },
+	{ "S", as_shell, "shell" },
+	{ "u", as_owner, NULL },
+	{ "v", as_variables, "env" },
+	{ "V", as_whole_environment, NULL },
+	{ NULL, as_mistake, "creel does not have this option" },
 };
 
 static bool

@@ -80,13 +80,15 @@ static int
 add_chunk(const struct phrase *p, struct buf *out, const char *chunk, uint32_t cores)
 {
 	struct words parts = words_split(p->pool, chunk, ":");
+	bool has_mem = strstr(chunk, ":mem=") != NULL || text_after(chunk, "mem=") != NULL;
 	const char *size;
 
 	for (size_t i = 0; i < parts.count; i++) {
-		const char *part = parts.word[i], *mem = text_after(part, "mem=");
+		const char *part = parts.word[i], *vmem = text_after(part, "vmem=");
+		const char *mem = text_after(part, "mem=") ?: vmem;
 
-		if (mem == NULL && (mem = text_after(part, "vmem=")) != NULL &&
-			(strstr(chunk, ":mem=") != NULL || text_after(chunk, "mem=") != NULL))
+		/* vmem counts only where there is no mem. */
+		if (vmem != NULL && has_mem)
 			continue;
 		if (mem != NULL && (size = size_of(p, mem)) == NULL)
 			return -1;

@@ -1,15 +1,13 @@
-/* Completes a description with the site's defaults, and checks it against the site. */
+#include "describe/prepare.h"
 #include "base/units.h"
 #include "describe/context.h"
 #include "describe/doubts.h"
 #include "describe/options.h"
 #include "describe/pbs.h"
 #include "describe/spmd.h"
-#include "describe/submit.h"
 #include "model/alps.h"
 #include "model/job.h"
 #include "model/settings.h"
-#include "sched/plan.h"
 
 /* Gives the first complaint in full, and names the rest, so that one try shows them all. */
 static int
@@ -96,10 +94,10 @@ check_flow(const struct description *job, struct error *e)
 }
 
 int
-submit_check(struct description *job, const struct state *state, struct error *e)
+description_check(struct description *job, const struct state *state, struct error *e)
 {
 	if (check_unmet(job, e) == -1 || settle_queue(job, state, e) == -1 ||
-		settle_spmd(job, state, e) == -1 || submit_request(job, state, e) == -1 ||
+		settle_spmd(job, state, e) == -1 || description_request(job, state, e) == -1 ||
 		check_flow(job, e) == -1)
 		return -1;
 	return check_dependencies(job, state, e);
@@ -121,22 +119,16 @@ take_queue_defaults(struct description *job, const struct state *state)
 }
 
 int
-submit_complete(struct description *job, const struct state *state, struct error *e)
+description_complete(struct description *job, const struct state *state, struct error *e)
 {
 	if (job->body.kind == BODY_COMMAND && job->body.arguments.count == 0)
 		return error_set(e, "the job has no command to run");
 	if (settle_queue(job, state, e) == -1)
 		return -1;
 	take_queue_defaults(job, state);
-	if (submit_check(job, state, e) == -1 || context_capture(job, e) == -1 ||
+	if (description_check(job, state, e) == -1 || context_capture(job, e) == -1 ||
 		pbs_complete(job, e) == -1)
 		return -1;
 	description_doubt(job);
 	return 0;
-}
-
-int
-submit_prepare(struct description *job, const struct state *state, struct error *e)
-{
-	return submit_complete(job, state, e) == -1 ? -1 : plan_admit(state, &job->spec, e);
 }

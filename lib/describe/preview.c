@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "describe/notes.h"
+#include "describe/prepare.h"
 #include "describe/submit.h"
 #include "sched/plan.h"
 #include "sched/topology.h"
@@ -146,7 +147,7 @@ int
 submit_preview(struct buf *out, struct description *job, const struct state *state, struct error *e)
 {
 	struct placer *placer = placer_new(state);
-	int rc = submit_complete(job, state, e);
+	int rc = description_complete(job, state, e);
 
 	if (rc == 0 && (rc = plan_admit_by(placer, state, &job->spec, e)) == 0) {
 		add_text(out, "name", job->spec.name);

@@ -1,7 +1,7 @@
 /* Turns what a description says of nodes, cores and memory into its request. */
 #include "base/env.h"
 #include "base/units.h"
-#include "describe/submit.h"
+#include "describe/prepare.h"
 #include "model/settings.h"
 #include "sched/pset.h"
 
@@ -188,10 +188,11 @@ spread_memory(struct request *request, uint64_t total)
 static int
 lay_memory(struct description *job, const struct state *state, struct error *e)
 {
+	enum { PER_NODE, TOTAL, PER_CORE };
 	static const char *const ways[] = { "mem", "total-mem", "mem-per-core" };
 	int64_t usual = setting_number(state, "scheduler.default_mem_per_core");
 	struct request *request = &job->request;
-	const char *way = ways[0];
+	const char *way = ways[PER_NODE];
 	bool chunk_says = false;
 	int wins;
 
@@ -212,15 +213,15 @@ lay_memory(struct description *job, const struct state *state, struct error *e)
 		return 0;
 	}
 	EACH_TERM (term, request)
-		term->mem = way == ways[0] ? job->mem : 0;
-	request->mem_per_core = way == ways[2] ? job->mem_per_core : 0;
-	if (way == ways[1])
+		term->mem = way == ways[PER_NODE] ? job->mem : 0;
+	request->mem_per_core = way == ways[PER_CORE] ? job->mem_per_core : 0;
+	if (way == ways[TOTAL])
 		spread_memory(request, job->total_mem);
 	return 0;
 }
 
 int
-submit_request(struct description *job, const struct state *state, struct error *e)
+description_request(struct description *job, const struct state *state, struct error *e)
 {
 	struct request *request = &job->request;
 	struct buf text = { 0 };

@@ -140,13 +140,13 @@ static int
 value_scan(struct scanner *scanner, struct buf *out)
 {
 	for (;;) {
-		bool substituted = peek(scanner) == '$';
+		bool substituted = peek(scanner) == '$', touches;
 
 		if (part_scan(scanner, out) == -1)
 			return -1;
-		if (*scanner->at != '$' &&
-			(!substituted || strchr(BLANKS "()=#", *scanner->at) != NULL) &&
-			!take(scanner, '#'))
+		touches = *scanner->at == '$' ||
+			(substituted && strchr(BLANKS "()=#", *scanner->at) == NULL);
+		if (!touches && !take(scanner, '#'))
 			return 0;
 	}
 }
@@ -154,10 +154,13 @@ value_scan(struct scanner *scanner, struct buf *out)
 static struct item *
 text_scan(struct scanner *scanner)
 {
-	struct item *item = (peek(scanner), item_here(scanner, ITEM_TEXT));
 	struct buf text = { 0 };
-	int rc = value_scan(scanner, &text);
+	struct item *item;
+	int rc;
 
+	peek(scanner);
+	item = item_here(scanner, ITEM_TEXT);
+	rc = value_scan(scanner, &text);
 	item->text = buf_keep(&text, scanner->pool);
 	return rc == 0 ? item : NULL;
 }

@@ -34,6 +34,13 @@ description_command(struct description *job, struct words command)
 		description_name(job, command.word[0]);
 }
 
+/* Whether the line that this newline ends has a CR too. */
+static bool
+after_return(const char *text, const char *newline)
+{
+	return newline > text && newline[-1] == '\r';
+}
+
 /*
  * Undoes a byte order mark, and foreign line ends if the first or last line has one. A Unix
  * script keeps every byte, since a CR within it can be data.
@@ -42,10 +49,10 @@ static int
 tidy(struct buf *text, const char *file, struct error *e)
 {
 	const char *all = buf_text(text), *end = all + text->length;
-	const char *first = strchr(all, '\n'), *last = strrchr(all, '\n');
-	bool foreign = strlen(all) == text->length &&
-		(first == NULL || (first > all && first[-1] == '\r') ||
-			(last > all && last[-1] == '\r'));
+	bool binary = strlen(all) != text->length, only_returns = strchr(all, '\n') == NULL;
+	bool foreign = !binary &&
+		(only_returns || after_return(all, strchr(all, '\n')) ||
+			after_return(all, strrchr(all, '\n')));
 	size_t length = 0;
 
 	if (text_is_wide(all))
@@ -54,7 +61,7 @@ tidy(struct buf *text, const char *file, struct error *e)
 	for (const char *from = text_after(all, BYTE_ORDER_MARK) ?: all; from < end; from++) {
 		if (!foreign || *from != '\r')
 			text->data[length++] = *from;
-		else if (first == NULL)
+		else if (only_returns)
 			text->data[length++] = '\n';
 		else if (from[1] != '\n' && from[1] != '\0')
 			text->data[length++] = '\r';

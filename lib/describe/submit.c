@@ -2,9 +2,11 @@
 #include <xxhash.h>
 
 #include "base/program.h"
+#include "describe/prepare.h"
 #include "describe/submit.h"
 #include "model/job.h"
 #include "model/settings.h"
+#include "sched/plan.h"
 #include "spool/lease.h"
 
 static int
@@ -62,7 +64,8 @@ submit(struct spool *spool, struct description *job, uint32_t *id, struct error 
 	if (earlier != NULL) {
 		record.spec = job_spec(&spool->state, earlier);
 	} else {
-		if (submit_prepare(job, &spool->state, e) == -1 ||
+		if (description_complete(job, &spool->state, e) == -1 ||
+			plan_admit(&spool->state, &job->spec, e) == -1 ||
 			body_write(spool, &job->body, &token, e) == -1)
 			return -1;
 		warn_of_lost_mail(job, spool->conf.sendmail);

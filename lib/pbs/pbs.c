@@ -68,7 +68,7 @@ pbs_ids_parse(struct ids *ids, const char *text, struct error *e)
 	int rc;
 
 	/* 7.3 is a task to creel, and must not be taken for all of array 7. */
-	if (*server != '.' || server[1 + strspn(server + 1, "0123456789")] != '\0')
+	if (*server != '.' || server[1 + strspn(server + 1, DIGITS)] != '\0')
 		*server = '\0';
 	rc = isdigit((unsigned char)*bare) ? ids_parse(ids, bare, e) : -1;
 	free(bare);

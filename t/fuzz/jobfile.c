@@ -2,7 +2,8 @@
 #include <sys/mman.h>
 
 #include "describe/jobfile.h"
-#include "describe/submit.h"
+#include "describe/prepare.h"
+#include "sched/plan.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -17,8 +18,9 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (write_all(file, data, size) == -1)
 		abort();
 	state_init(&state);
-	if (jobfile_read(&job, pool_printf(&job.pool, "/proc/self/fd/%d", file), &e) == 0)
-		submit_prepare(&job, &state, &e);
+	if (jobfile_read(&job, pool_printf(&job.pool, "/proc/self/fd/%d", file), &e) == 0 &&
+		description_complete(&job, &state, &e) == 0)
+		plan_admit(&state, &job.spec, &e);
 	close(file);
 	state_free(&state);
 	description_free(&job);

@@ -1,5 +1,6 @@
 /* For libFuzzer: a job script's directives, as far as the request that they make. */
-#include "describe/submit.h"
+#include "describe/prepare.h"
+#include "sched/plan.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -15,7 +16,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	state_init(&state);
 	/* What is accepted here, apply() must be able to read. */
 	if (description_script_text(&job, text, "script", &e) == 0 &&
-		submit_prepare(&job, &state, &e) == 0 &&
+		description_complete(&job, &state, &e) == 0 &&
+		plan_admit(&state, &job.spec, &e) == 0 &&
 		request_parse(&again, &job.pool, job.spec.request, &e) == -1)
 		abort();
 	state_free(&state);
