@@ -41,9 +41,10 @@ yield_and_finish() {
 }
 
 @test "a task that fails fails the farm, and a second job does only the rest" {
-	printf '%s\n%s' 'echo once >>starts' 'test -e mended || exit 7' >tasks
+	printf '\xef\xbb\xbf%s\r\n%s' 'echo once >>starts' 'test -e mended || exit 7' >tasks
 	cluster --nodes 1 --cores 1
 	run -7 creel-submit --wait "$ROOT/share/examples/task-farm.sh" tasks results
+	contains "$(<creel-1.out)" "line 2 of tasks ended with status 7"
 	touch mended
 	creel-submit --wait "$ROOT/share/examples/task-farm.sh" tasks results
 	equal "$(cat starts && echo results/*)" $'once\nresults/1.out results/2.out'

@@ -6,7 +6,8 @@
  *	creel-run ./pmix-resize ask 2 cancel
  *	creel-run --nodes 1-4 --offers ask ./pmix-resize accept
  *
- * Rank 0 does what the words say, in order, and prints each outcome.
+ * Rank 0 does what the words say, in order, and prints each outcome. "accept" waits for an
+ * offer, which comes only once other jobs want its nodes, or leave some.
  */
 #include <err.h>
 #include <pmix.h>

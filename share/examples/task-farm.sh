@@ -12,7 +12,11 @@ tasks=${1:?name a file of tasks} results=${2:?name a directory for results}
 attempt() (
 	exec 9>>"$results/.$1.lock"
 	if flock -n 9 && [ ! -e "$results/$1.out" ]; then
-		sh -c "$2" </dev/null >"$results/.$1.$CREEL_NODE"
+		sh -c "$2" </dev/null >"$results/.$1.$CREEL_NODE" || {
+			status=$?
+			echo "line $1 of $tasks ended with status $status on $CREEL_NODE" >&2
+			exit $status
+		}
 		mv "$results/.$1.$CREEL_NODE" "$results/$1.out"
 	fi
 )
@@ -25,13 +29,15 @@ if [ "$CREEL_NODE" = "$(head -n 1 "$CREEL_NODEFILE")" ]; then
 fi
 
 mkdir -p "$results"
+# An editor on Windows leaves a byte order mark, and a CR on each line.
+LC_ALL=C sed '1s/^\xef\xbb\xbf//; s/\r$//' "$tasks" >"$TMPDIR/tasks"
 while :; do
 	line=0 unfinished=0
 	while IFS= read -r task || [ -n "$task" ]; do
 		line=$((line + 1))
 		[ -e "$results/$line.out" ] || attempt "$line" "$task"
 		[ -e "$results/$line.out" ] || unfinished=1
-	done <"$tasks"
+	done <"$TMPDIR/tasks"
 	[ "$unfinished" = 1 ] || exit 0
 	sleep 0.2
 done
