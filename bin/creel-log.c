@@ -47,7 +47,7 @@ list_events(struct spool *spool, struct job_id id, const struct table_options *l
 	while (!has_ended(&spool->state, id) && follow) {
 		table_flush(&events.table);
 		finish(EXIT_DONE);
-		if (spool_await(spool, FOREVER, &e) == -1)
+		if (await_for_reader(spool, STDOUT_FILENO, FOREVER, &e) == -1)
 			fail(&e);
 	}
 	spool->observer = NULL;

@@ -1,4 +1,5 @@
 #include "client/listing.h"
+#include "client/tail.h"
 #include "jobs.h"
 
 #define FRAME_INTERVAL (250 * MILLISECOND)
@@ -84,7 +85,8 @@ watch(struct spool *spool, const struct selection *selection, const struct table
 			return status;
 		clock_sleep(FRAME_INTERVAL);
 		do {
-			if ((news = spool_await(spool, SECOND - FRAME_INTERVAL, &e)) == -1)
+			news = await_for_reader(spool, STDOUT_FILENO, SECOND - FRAME_INTERVAL, &e);
+			if (news == -1)
 				fail(&e);
 		} while (news == 0 && !screen.present);
 	}

@@ -77,3 +77,10 @@ load terminal
 	contains "$output" "limit=1m30s"
 	contains "$output" "reason='a 100% slip'"
 }
+
+@test "following ends when the reader does" {
+	creel-submit -- true
+	for command in 'creel-log -f' 'creel-log -f --output 1' 'creel-stat --watch'; do
+		run -0 timeout 60 sh -c "$command | sleep 0.1"
+	done
+}

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "client/tail.h"
@@ -54,6 +55,18 @@ copy_new(const char *path, off_t *offset, int to, struct error *e)
 	return rc;
 }
 
+int
+await_for_reader(struct spool *spool, int fd, usec_t timeout, struct error *e)
+{
+	struct pollfd reader = { .fd = fd };
+
+	spool_wait(spool, BELL_JOURNAL, &reader, 1, timeout, NULL);
+	if (reader.revents == 0)
+		return spool_sync(spool, e);
+	raise(SIGPIPE);
+	return error_set(e, "nothing reads the output any more");
+}
+
 static int
 copy_until_over(struct spool *spool, struct job_id id, const char *path, bool follow, int fd,
 	struct error *e)
@@ -73,7 +86,7 @@ copy_until_over(struct spool *spool, struct job_id id, const char *path, bool fo
 			return -1;
 		if (last)
 			return 0;
-		if (spool_await(spool, begun ? LOOK_INTERVAL : FOREVER, e) == -1)
+		if (await_for_reader(spool, fd, begun ? LOOK_INTERVAL : FOREVER, e) == -1)
 			break;
 	}
 	return -1;
