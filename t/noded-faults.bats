@@ -220,6 +220,7 @@ outlives_both() {
 	touch "$CREEL_SPOOL/journal" go
 	eventually grep -q 'keeps trying' n1.log
 	eventually gone "$(<shepherd)"
+	run -0 creel-noded --node n1 # it leaves to the one that is trying, without touching the spool
 	rm "$CREEL_SPOOL/journal"
 	mv "$CREEL_SPOOL/away" "$CREEL_SPOOL/journal"
 	equal "$(outcome 1)" 'failed 9'

@@ -23,10 +23,10 @@ struct daemon {
 	struct host host;
 	struct health health;
 	struct cray cray;
+	struct lease lease;
 	struct pool pool;
 
 	/* These last for as long as the spool can be reached. */
-	struct lease lease;
 	struct spool spool;
 	struct tenancies tenancies;
 	struct report report;
@@ -321,6 +321,7 @@ settle_in(struct daemon *daemon, struct error *e)
 	/* It may have a logbook locked. Once awake, it sees that it was replaced, and leaves. */
 	if (daemon->lease.displaced != 0)
 		kill(daemon->lease.displaced, SIGCONT);
+	daemon->lease.displaced = 0;
 	act_on_spool(spool);
 	daemon->tenancies.poked = true;
 	return spool_sync(spool, e) == -1 ? FAILED : serve(daemon, e);
@@ -330,16 +331,8 @@ settle_in(struct daemon *daemon, struct error *e)
 static enum course
 attend_spool(struct daemon *daemon, struct error *e)
 {
-	char *name = xasprintf(NODE_LEASE_PREFIX "%s", daemon->host.node);
-	enum course course = lease_take_host(&daemon->lease, name, e);
+	enum course course;
 
-	free(name);
-	if (course != GO_ON) {
-		if (course == LEAVE)
-			leave_to_rival(daemon);
-		lease_release(&daemon->lease);
-		return course;
-	}
 	if (spool_open(&daemon->spool, e) == 0)
 		course = settle_in(daemon, e);
 	else if (errno == ENOENT && daemon->served && !daemon->remote)
@@ -350,7 +343,7 @@ attend_spool(struct daemon *daemon, struct error *e)
 	report_free(&daemon->report);
 	tenancies_free(&daemon->tenancies);
 	host_close(&daemon->host);
-	lease_release(&daemon->lease);
+	lease_yield_spool(&daemon->lease);
 	spool_close(&daemon->spool);
 	daemon->beat_due = 0;
 	daemon->health.fresh = daemon->health.known;
@@ -373,6 +366,21 @@ persist(struct daemon *daemon, struct error *e)
 		if (poll(&signals, 1, 1000) == 1 && told_to_stop(daemon))
 			return LEAVE;
 	}
+	return course;
+}
+
+/* The host's half of the lease is kept through an outage, or a second daemon would be started. */
+static enum course
+occupy_host(struct daemon *daemon, struct error *e)
+{
+	const char *name = pool_printf(&daemon->pool, NODE_LEASE_PREFIX "%s", daemon->host.node);
+	enum course course = lease_take_host(&daemon->lease, name, e);
+
+	if (course == GO_ON)
+		course = persist(daemon, e);
+	else if (course == LEAVE)
+		leave_to_rival(daemon);
+	lease_release(&daemon->lease);
 	return course;
 }
 
@@ -408,7 +416,7 @@ daemon_run(const struct daemon_options *options, struct error *e)
 	if (rc == 0 && !name_valid(daemon.host.node))
 		rc = error_set(e, "'%s' cannot be the name of a node", daemon.host.node);
 	if (rc == 0 && (rc = machine_detect(&daemon.host.machine, e)) == 0)
-		rc = persist(&daemon, e);
+		rc = occupy_host(&daemon, e);
 	close_quietly(daemon.signals);
 	health_free(&daemon.health);
 	machine_free(&daemon.host.machine);

@@ -229,12 +229,24 @@ link_generation(struct lease *lease, uint64_t generation, struct error *e)
 	return 1;
 }
 
+static bool
+unlinked(int fd)
+{
+	struct stat file;
+
+	return fstat(fd, &file) == 0 && file.st_nlink == 0;
+}
+
 int
 lease_take_spool(struct lease *lease, const struct spool *spool, usec_t beat, struct error *e)
 {
 	struct sign sign;
 	int rc;
 
+	if (unlinked(lease->host_lock)) {
+		snprintf(lease->rival, sizeof lease->rival, "another process on this host");
+		return 0;
+	}
 	lease->spool_dir = spool->dir;
 	lease->beat = beat;
 	if (mkdirat(spool->dir, lease->folder, 0700) == -1 && errno != EEXIST)
@@ -254,14 +266,6 @@ lease_take_spool(struct lease *lease, const struct spool *spool, usec_t beat, st
 		lock_take(lease->presence, F_RDLCK);
 	}
 	return rc;
-}
-
-static bool
-unlinked(int fd)
-{
-	struct stat file;
-
-	return fstat(fd, &file) == 0 && file.st_nlink == 0;
 }
 
 int
@@ -285,7 +289,7 @@ lease_renew(struct lease *lease, struct error *e)
 }
 
 void
-lease_release(struct lease *lease)
+lease_yield_spool(struct lease *lease)
 {
 	struct error e;
 
@@ -293,6 +297,14 @@ lease_release(struct lease *lease)
 	if (lease->generation != 0)
 		sign_write(lease, generation_path(lease, lease->generation).text, 0, &e);
 	close_quietly(lease->presence);
+	lease->presence = lease->spool_dir = -1;
+	lease->generation = 0;
+}
+
+void
+lease_release(struct lease *lease)
+{
+	lease_yield_spool(lease);
 	close_quietly(lease->host_lock);
 	*lease = (struct lease){ .host_lock = -1, .presence = -1, .spool_dir = -1 };
 }

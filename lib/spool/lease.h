@@ -37,7 +37,9 @@ int lease_take_spool(struct lease *lease, const struct spool *spool, usec_t beat
  * replaced or the spool deleted, and it must leave. After -1 it may carry on.
  */
 int lease_renew(struct lease *lease, struct error *e);
-/* Safe after lease_take_host, whatever that returned. Call it before spool_close. */
+/* Gives up the second half, which must be done before spool_close. */
+void lease_yield_spool(struct lease *lease);
+/* Gives up both. Safe after lease_take_host, whatever that returned. */
 void lease_release(struct lease *lease);
 
 /* Takes a lock that names its holder, and that a forked child does not inherit. */
