@@ -139,6 +139,17 @@ Subject: creel job 4 (sleep) timeout
 Tasks:   4"
 }
 
+@test "mail gives no CPU time that lacks some of the job's nodes" {
+	sendmail_to "$PWD/mail"
+	cluster --nodes 2
+	creel-submit --mail end --wait -N 2 -- true
+	eventually mails 1
+	run -1 grep ^CPU mail/*
+	creel-submit --mail end --wait -- true
+	eventually mails 2
+	grep ^CPU mail/*
+}
+
 @test "a job that ends with no node to report it gets its mail too" {
 	sendmail_to "$PWD/mail"
 	qsub -m a -N deleted -- true

@@ -56,6 +56,9 @@ add_facts(struct buf *out, const struct letter *letter)
 			run->result.signal ? 128 + run->result.signal : run->result.exit);
 		text_labelled(out, VALUE_COLUMN, "Elapsed",
 			duration_text(run->result.ended - run->result.started).text);
+	}
+	/* Until its other nodes have reported, these would be the first one's alone. */
+	if (run->result.ran && job_state_final(run->state)) {
 		text_labelled(out, VALUE_COLUMN, "CPU", duration_text(run->result.cpu_time).text);
 		text_labelled(out, VALUE_COLUMN, "Memory", size_rounded(run->result.peak_mem).text);
 	}
