@@ -27,6 +27,8 @@ many() { for _ in $(seq 170); do queue --hold >/dev/null; done; }
 	run -0 creel-check -H
 	contains "$output" "cluster.yaml:2:1: unknown key 'queus'"
 	contains "$output" "no node has the label rack"
+	echo "prologue = \"$PWD/absent\"" >>"$CREEL_CONF"
+	contains "$(creel-check)" "names $PWD/absent, which is not there"
 	creel-conf set login_nodes n1
 	contains "$(creel-check)" "ALPS has not listed any node"
 	run -1 creel-submit -- true
@@ -37,6 +39,8 @@ many() { for _ in $(seq 170); do queue --hold >/dev/null; done; }
 	run -0 creel-check -H
 	contains "$output" $'warning\tno daemon takes work on: n1\trun creel-local start'
 	contains "$output" "no scheduler has run"
+	creel-nodes --drain n1
+	contains "$(creel-check -H)" $'warning\tno job starts on what is drained: n1\tsee why'
 }
 
 @test "an open personal spool and a missing folder are faults, and are repaired" {

@@ -91,6 +91,8 @@ static void
 check_settings(struct checkup *checkup)
 {
 	const struct spool *spool = &checkup->spool;
+	const char *hooks[] = { spool->conf.prologue, spool->conf.epilogue,
+		spool->conf.health_check };
 	struct words doubts = settings_doubts(&spool->state, &checkup->pool);
 	struct config config = { 0 };
 	struct error e;
@@ -98,6 +100,10 @@ check_settings(struct checkup *checkup)
 	if (config_read(&config, &spool->conf, NULL, &e) == -1)
 		find(checkup, FINDING_WARNING, "mend it; until then the last good one is in force",
 			"%s", e.text);
+	for (size_t i = 0; i < COUNT(hooks); i++)
+		if (hooks[i] != NULL && access(hooks[i], X_OK) == -1 && errno == ENOENT)
+			find(checkup, FINDING_WARNING, "as a node, this host would drain itself",
+				"%s names %s, which is not there", spool->conf.path, hooks[i]);
 	for (size_t i = 0; i < doubts.count; i++)
 		find(checkup, FINDING_WARNING, "see cluster.yaml(5)", "%s", doubts.word[i]);
 	config_free(&config);
@@ -269,6 +275,13 @@ is_down(struct checkup *checkup, const struct node *node)
 	return !node->up && !node->drained; /* one that is being repaired is expected to be off */
 }
 
+static bool
+is_drained(struct checkup *checkup, const struct node *node)
+{
+	(void)checkup;
+	return node->drained && node->drain_at <= clock_now();
+}
+
 /* From one look, a silent daemon and a slow clock are the same thing. */
 static bool
 is_out_of_time(struct checkup *checkup, const struct node *node)
@@ -319,6 +332,8 @@ check_daemons(struct checkup *checkup)
 
 	find_nodes(checkup, is_down, "no daemon takes work on",
 		spool->shared ? "start creel-noded there" : "run creel-local start");
+	find_nodes(checkup, is_drained, "no job starts on what is drained",
+		"see why with creel-nodes, mend that, and then creel-nodes --resume");
 	if (lacks_inventory(&spool->state))
 		find(checkup, FINDING_WARNING,
 			"on a login node, name apbasil in creel.conf and restart creel-noded",
@@ -354,8 +369,7 @@ checkup_run(struct checkup *checkup, struct error *e)
 		{ "settings", check_settings, "cluster.yaml is valid" },
 		{ "jobs", check_bodies, "every waiting job has its body" },
 		{ "mount", check_mount, "it has room, and no risky option" },
-		{ "daemons", check_daemons,
-			"every node is up or drained, and a scheduler is at work" },
+		{ "daemons", check_daemons, "every node takes work, and a scheduler is at work" },
 		{ "clocks", check_clocks, "no node's differs from this host's" },
 	};
 
