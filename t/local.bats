@@ -35,6 +35,8 @@ nodes() { creel-nodes -H -o "name,$1" | tr '\t\n' ': '; }
 	[[ $output != *running$'\n'* ]]
 	cluster
 	equal "$(nodes cores)" "n1:2 n2:2 n3:2 "
+	cluster --cores 3
+	equal "$(nodes cores)" "n1:3 n2:3 n3:3 "
 }
 
 @test "start brings back what has died or is suspended, and leaves the rest" {

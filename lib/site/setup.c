@@ -68,13 +68,29 @@ check_ownership(const struct spool *spool, const struct setup *setup, struct err
 	return 0;
 }
 
+/* How many of n1, n2, ... it has. */
+static uint32_t
+numbered_nodes(const struct state *state, struct pool *pool)
+{
+	const struct node *next;
+	uint32_t count = 0;
+
+	while ((next = node_find(state, pool_printf(pool, "n%u", count + 1))) && next->configured)
+		count++;
+	return count;
+}
+
 /* A spool that was given nothing, and never had anything, takes the file in it or this host. */
 static int
-configure(struct spool *spool, struct config *config, struct error *e)
+configure(struct spool *spool, const struct setup *setup, struct config *config, struct error *e)
 {
 	int rc = 0;
 
-	if (config->text.length == 0) {
+	if (setup->nodes > 0 || setup->cores > 0) {
+		rc = invent(config,
+			setup->nodes ?: numbered_nodes(&spool->state, &config->cluster.pool),
+			setup->cores, e);
+	} else if (setup->file == NULL) {
 		if (spool->state.root.config != 0)
 			return 0;
 		rc = faccessat(spool->dir, CLUSTER_FILE, F_OK, AT_EACCESS) == 0
@@ -94,11 +110,9 @@ spool_set_up(struct spool *spool, const struct setup *setup, struct error *e)
 	/* A bad file is refused before anything is made. */
 	if (rc == 0 && setup->file != NULL)
 		rc = config_read(&config, &conf, setup->file, e);
-	else if (rc == 0 && (setup->nodes > 0 || setup->cores > 0))
-		rc = invent(&config, setup->nodes, setup->cores, e);
 	if (rc == 0 && (rc = create(setup, &conf, e)) != -1 &&
 		(spool_open(spool, e) == -1 || check_ownership(spool, setup, e) == -1 ||
-			configure(spool, &config, e) == -1)) {
+			configure(spool, setup, &config, e) == -1)) {
 		spool_close(spool);
 		rc = -1;
 	}

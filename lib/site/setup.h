@@ -9,7 +9,7 @@
 /* What a spool should be. Unless file, nodes or cores is given, it keeps its configuration. */
 struct setup {
 	const char *file;
-	uint32_t nodes, cores; /* n1 to nN, or for 0 this host; with so many cores, or for 0 all */
+	uint32_t nodes, cores; /* n1 to nN, or for 0 as before; with so many cores, or for 0 all */
 	const char *account;   /* that owns a shared spool; NULL for a personal one */
 };
 
