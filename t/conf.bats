@@ -149,6 +149,21 @@ origin() { creel-conf get -H -o value,origin "$1" | tr '\t' ' '; }
 	echo '{nodes: a1-a4, queues: [{name: q, max_time: 24}]}' >slip.yaml
 	contains "$(creel-conf check slip.yaml 2>&1)" "a range is written a[1-4]"
 	contains "$(creel-init --config slip.yaml 2>&1)" "queues.q.max_time is only 24s"
+	contains "$(creel-conf set scheduler.max_age 7 2>&1)" "scheduler.max_age is only 7s"
+	contains "$(creel-conf set scheduler.lost_timeout 30 2>&1)" "lost as soon as it is down"
+}
+
+@test "a span of history that could be misread is refused" {
+	site <<<'nodes: a1'
+	run -1 creel-conf set history.keep 90
+	contains "$output" "'90' could mean seconds or days: write 90s or 90d"
+	printf 'nodes: a1\nhistory: {keep: 3M}\n' >slip.yaml
+	run -1 creel-conf load slip.yaml
+	contains "$output" "slip.yaml:2:17: "
+	contains "$output" "'3M' could mean minutes or months: write 3min or 90d"
+	equal "$(creel-conf get history.keep)" 90d
+	creel-conf set history.keep 3min
+	creel-conf set history.keep 1m30s
 }
 
 @test "a personal spool is not made shared, and no account is made for it" {
@@ -166,7 +181,9 @@ origin() { creel-conf get -H -o value,origin "$1" | tr '\t' ' '; }
 	creel-conf load next.yaml
 	equal "$(creel-nodes -H -o name)" b1
 	cmp next.yaml "$CREEL_SPOOL/cluster.yaml"
-	cmp site.yaml "$CREEL_SPOOL/cluster.yaml.old"
+	creel-conf load <(echo 'nodes: c1')
+	cmp site.yaml "$CREEL_SPOOL/cluster.yaml.~1~"
+	cmp next.yaml "$CREEL_SPOOL/cluster.yaml.~2~"
 }
 
 @test "import carries over an OpenPBS site, and lists what it cannot" {

@@ -160,6 +160,25 @@ duration_parse(const char *text, usec_t *span, struct error *e)
 }
 
 int
+age_parse(const char *text, usec_t *span, struct error *e)
+{
+	const char *unit = skip_blanks(text);
+	struct short_text word;
+	long double amount;
+
+	if (duration_parse(text, span, e) == -1)
+		return -1;
+	decimal_scan(&unit, &amount);
+	word = word_scan(&unit);
+	if (amount != 0 && *unit == '\0' && (*word.text == '\0' || same(word.text, "m")))
+		return error_set(e, "'%s' could mean %s: write %Lg%s or %Lgd", text,
+			*word.text == '\0' ? "seconds or days" : "minutes or months", amount,
+			*word.text == '\0' ? "s" : "min",
+			*word.text == '\0' ? amount : 30 * amount);
+	return 0;
+}
+
+int
 size_parse(const char *text, uint64_t *bytes, struct error *e)
 {
 	const char *at = skip_blanks(text), *prefix, *suffix;

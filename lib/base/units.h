@@ -20,6 +20,8 @@ int number_parse(const char *text, int64_t least, int64_t most, int64_t *number,
 int bool_parse(const char *text, bool *value, struct error *e);
 /* 0.4, 50ms, 15m, 1h30m, "2 hours", M:S, H:M:S, D-H:M:S. A bare number is seconds. */
 int duration_parse(const char *text, usec_t *span, struct error *e);
+/* The same where days or months may be meant, so that neither 7 nor 3m will do. */
+int age_parse(const char *text, usec_t *span, struct error *e);
 /* 512mb, 1.5G, 4GiB: powers of 1024. Only 0 needs no unit. */
 int size_parse(const char *text, uint64_t *bytes, struct error *e);
 /* A size, or a count, which has no unit. */

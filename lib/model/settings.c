@@ -43,7 +43,7 @@ const struct setting_rule setting_rules[] = {
 	{ MANAGER("limits.allow_root", BOOL), .fallback = "0" },
 	{ OPERATOR("submit.ignore_resources", LIST) },
 	{ MANAGER("launchers.*", TEXT) },
-	{ MANAGER("history.keep", DURATION), .fallback = "7776000000000" },
+	{ MANAGER("history.keep", DURATION), .fallback = "7776000000000", .destroys = true },
 	{ MANAGER("history.max_jobs", NUMBER), .fallback = "1000000" },
 	{ MANAGER("alps.login_nodes", NODES) },
 	{ MANAGER("roles.operators", PEOPLE) },

@@ -29,6 +29,7 @@ struct setting_rule {
 	const char *fallback; /* canonical; NULL for none */
 	enum role setter;     /* who may creel-conf set it */
 	int64_t least;        /* of a number or duration */
+	bool destroys;        /* a duration that loses data if it is misread as too short */
 	const char *choices;  /* of a text, with commas; NULL for any */
 };
 

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 
@@ -69,14 +70,19 @@ record(struct spool *spool, struct cluster *cluster, const struct config *file, 
 	return rc;
 }
 
-/* The file that is replaced may be someone's work, so it is kept. */
+/* The file that is replaced may be someone's work, so it is kept, as cp --backup=numbered would. */
 static int
 replace_file(struct spool *spool, const struct buf *old, const struct buf *new, struct error *e)
 {
+	unsigned number = 0;
+	char backup[32];
+
 	if (same(digest(old).text, digest(new).text))
 		return 0;
-	if (old->length > 0 &&
-		file_replace(spool->dir, CLUSTER_FILE ".old", old, 0644, true, e) == -1)
+	do
+		snprintf(backup, sizeof backup, CLUSTER_FILE ".~%u~", ++number);
+	while (faccessat(spool->dir, backup, F_OK, AT_EACCESS) == 0);
+	if (old->length > 0 && file_replace(spool->dir, backup, old, 0644, true, e) == -1)
 		return -1;
 	return file_replace(spool->dir, CLUSTER_FILE, new, 0644, true, e);
 }

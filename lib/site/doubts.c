@@ -29,6 +29,29 @@ doubt_group_key(struct doubts *doubts, const char *section)
 			DOUBT(doubts, "%s: no node has the label %s", key, labels.word[i]);
 }
 
+/* For a setting that is usually hours or days. */
+static void
+doubt_brief(struct doubts *doubts, const char *key)
+{
+	int64_t span = setting_number(doubts->state, key);
+
+	if (span != -1 && span < MINUTE)
+		DOUBT(doubts, "%s is only %s: a number with no unit is seconds", key,
+			duration_text(span).text);
+}
+
+static void
+doubt_scheduler(struct doubts *doubts)
+{
+	doubt_group_key(doubts, "scheduler");
+	doubt_brief(doubts, "scheduler.max_age");
+	doubt_brief(doubts, "scheduler.fair_share_half_life");
+	if (setting_number(doubts->state, "scheduler.lost_timeout") <
+		setting_number(doubts->state, "scheduler.node_timeout"))
+		DOUBT(doubts,
+			"scheduler.lost_timeout is under node_timeout, so a node's jobs are lost as soon as it is down");
+}
+
 static void
 doubt_queue(struct doubts *doubts, const char *queue)
 {
@@ -38,9 +61,7 @@ doubt_queue(struct doubts *doubts, const char *queue)
 	struct error e;
 
 	doubt_group_key(doubts, pool_printf(doubts->pool, "queues.%s", queue));
-	if (longest != -1 && longest < MINUTE)
-		DOUBT(doubts, "queues.%s.max_time is only %s: a number with no unit is seconds",
-			queue, duration_text(longest).text);
+	doubt_brief(doubts, pool_printf(doubts->pool, "queues.%s.max_time", queue));
 	if (longest != -1 && queue_number(doubts->state, queue, "default_time") > longest)
 		DOUBT(doubts,
 			"queues.%s.default_time is over its max_time, so jobs must give a time",
@@ -89,7 +110,7 @@ doubt_all(const struct state *state, const struct state *spool, struct pool *poo
 	for (uint32_t i = 0; i < state_node_count(state); i++)
 		if (state_node(state, i)->configured)
 			doubt_node(&doubts, node_name(state, i));
-	doubt_group_key(&doubts, "scheduler");
+	doubt_scheduler(&doubts);
 	for (size_t i = 0; i < queues.count; i++)
 		doubt_queue(&doubts, queues.word[i]);
 	if (spool != NULL)

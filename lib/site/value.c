@@ -23,8 +23,11 @@ parse_amount(struct buf *out, const struct setting_rule *rule, const char *text,
 		amount = bytes;
 	} else if (rule->kind == SETTING_NUMBER) {
 		rc = number_parse(text, rule->least, INT32_MAX, &amount, e);
-	} else if ((rc = duration_parse(text, &amount, e)) == 0 && amount < rule->least) {
-		rc = error_set(e, "'%s' is less than %s", text, duration_text(rule->least).text);
+	} else {
+		rc = (rule->destroys ? age_parse : duration_parse)(text, &amount, e);
+		if (rc == 0 && amount < rule->least)
+			rc = error_set(
+				e, "'%s' is less than %s", text, duration_text(rule->least).text);
 	}
 	buf_printf(out, "%" PRId64, amount);
 	return rc;
