@@ -57,11 +57,11 @@ jobs_act(struct spool *spool, const struct record *model, const struct ids *ids,
 	for (size_t i = 0; i < ids->count; i++) {
 		struct buf tasks = { 0 };
 
-		if (!(fates[i].recorded =
-				    check(&spool->state, model->type, ids->id[i], &why) == 0)) {
+		if (check(&spool->state, model->type, ids->id[i], &why) == -1) {
 			fates[i].error = pool_strdup(&pool, why.text);
 			continue;
 		}
+		fates[i].recorded = true;
 		records[count] = *model;
 		records[count].job = ids->id[i].job;
 		if (ids->id[i].has_task) {

@@ -35,8 +35,10 @@ subject_of(const struct state *state, const struct record *record, const struct 
 static bool
 wanted(struct job_id only, const struct event *event)
 {
-	if (only.job == 0 || only.job != event->subject.job || !only.has_task)
-		return only.job == 0 || only.job == event->subject.job;
+	if (only.job != 0 && only.job != event->subject.job)
+		return false;
+	if (!only.has_task)
+		return true;
 	if (event->subject.has_task)
 		return event->subject.task == only.task;
 	return empty(event->record->tasks) ||

@@ -65,25 +65,36 @@ job_outcome(const struct state *state, const struct job *job)
 	return outcome;
 }
 
-/* last is whether no more news of the job follows in this append. */
+/* Fits the letter to the news. False if that is about only part of what the letter covers. */
+static bool
+compose(struct letter *letter, const struct news *news, const char *points, bool last)
+{
+	const struct state *state = letter->state;
+	const struct job *job = letter->job;
+	const struct run *run = news->run != 0 ? run_find(state, news->run) : NULL;
+	bool of_whole_job = run == NULL || (job->array && strchr(points, 'j') == NULL);
+
+	letter->run = of_whole_job ? NULL : run;
+	letter->outcome = JOB_RUNNING;
+	if (!news->end)
+		return run != NULL && (!of_whole_job || starts_array(state, job, run));
+	if (of_whole_job && !last)
+		return false;
+	letter->outcome = of_whole_job ? job_outcome(state, job) : outcome_of(run);
+	return letter->outcome != JOB_RUNNING;
+}
+
+/* last is whether no more of the job's tasks end in this append. */
 static void
 notify(const char *sendmail, const struct state *state, const struct job *job,
 	const struct news *news, bool last)
 {
-	const struct run *run = news->run != 0 ? run_find(state, news->run) : NULL;
 	const char *notes = state_text(state, job->notes);
 	struct pool pool = { 0 };
 	const char *points = note_get(&pool, notes, "mail");
-	struct letter letter = { state, job, run, JOB_RUNNING, note_get(&pool, notes, "mail_to") };
-	bool due = points != NULL && (run != NULL || news->end);
+	struct letter letter = { state, job, .recipients = note_get(&pool, notes, "mail_to") };
 
-	if (due && (run == NULL || (job->array && strchr(points, 'j') == NULL))) {
-		due = news->end ? last : starts_array(state, job, run);
-		letter.run = NULL;
-	}
-	if (due && news->end)
-		letter.outcome = letter.run != NULL ? outcome_of(run) : job_outcome(state, job);
-	if (due && news->end == (letter.outcome != JOB_RUNNING) && wanted(points, &letter))
+	if (points != NULL && compose(&letter, news, points, last) && wanted(points, &letter))
 		letter_post(sendmail, &letter);
 	pool_free(&pool);
 }
@@ -128,6 +139,13 @@ ends_unseen(const struct state *state, const struct job *job)
 	return job->array || run == NULL || !run->claimed;
 }
 
+/* It is given up, or its daemon says hello from a new boot. */
+static bool
+loses_jobs(const struct state *state, const struct node *node, const struct record *record)
+{
+	return record->type == RECORD_LOSE || !same(state_text(state, node->boot), record->value);
+}
+
 static void
 expect_news(struct newsroom *all, size_t index, const struct record *record)
 {
@@ -145,10 +163,19 @@ expect_news(struct newsroom *all, size_t index, const struct record *record)
 			expect(all, index, job, 0, true);
 	} else if (type == RECORD_LOSE || type == RECORD_HELLO) {
 		if ((node = node_find(state, record->node)) != NULL &&
-			(type == RECORD_LOSE ||
-				!same(state_text(state, node->boot), record->value)))
+			loses_jobs(state, node, record))
 			expect_losses(all, index, node);
 	}
+}
+
+static bool
+is_last(const struct newsroom *all, const struct news *news, const struct verdict *verdicts)
+{
+	for (const struct news *later = news + 1; later < all->news + all->count; later++)
+		if (later->job == news->job && later->end &&
+			verdicts[later->record].ruling == ACCEPTED)
+			return false;
+	return true;
 }
 
 static void
@@ -156,15 +183,10 @@ send_news(const char *sendmail, const struct newsroom *all, const struct verdict
 {
 	for (const struct news *news = all->news; news < all->news + all->count; news++) {
 		const struct job *job = job_find(all->state, news->job);
-		bool last = true;
 
-		if (job == NULL || verdicts[news->record].ruling != ACCEPTED)
-			continue;
-		for (const struct news *later = news + 1;
-			job->array && last && later < all->news + all->count; later++)
-			last = later->job != news->job || !later->end ||
-				verdicts[later->record].ruling != ACCEPTED;
-		notify(sendmail, all->state, job, news, last);
+		if (job != NULL && verdicts[news->record].ruling == ACCEPTED)
+			notify(sendmail, all->state, job, news,
+				!job->array || is_last(all, news, verdicts));
 	}
 }
 

@@ -53,7 +53,7 @@ refuse(const struct state *state, const struct record *record, const char *why, 
 	if (run == NULL)
 		return error_set(e, "%s", why);
 	error_write(e, "", "job %s%s%s: %s%s", id_text(run_job_id(state, run)).text,
-		nodes != NULL ? ", giving up " : "", nodes != NULL ? nodes : "", why,
+		nodes != NULL ? ", giving up " : "", nodes ?: "", why,
 		advice(state, run, record, &pool));
 	pool_free(&pool);
 	return -1;
@@ -183,6 +183,7 @@ resize_withdraw(struct spool *spool, uint64_t run, struct resize *resize, struct
 	if (verdict.ruling == FORBIDDEN)
 		return error_set(e, "%s", verdict.why);
 	request = change_find(&spool->state, record.cites != 0 ? record.cites : verdict.id);
+	/* Unless resize follows it, one that had already ended without effect counts as none. */
 	if (request == NULL ||
 		(record.cites == 0 && verdict.ruling != ACCEPTED &&
 			request->outcome != OUTCOME_MADE))

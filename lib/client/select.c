@@ -1,15 +1,12 @@
 #include "client/select.h"
-#include <sys/mman.h>
+#include "client/prefetch.h"
 
-#include "base/file.h"
 #include "base/people.h"
 #include "base/ranges.h"
 #include "client/nodes.h"
 #include "client/target.h"
 #include "model/index.h"
 #include "model/settings.h"
-
-#define SEPARATORS ", \t\r\n"
 
 /* Past so many named jobs, the kernel's own reading ahead is the better guess. */
 enum { FETCHED_MAX = 16 };
@@ -68,71 +65,6 @@ selection_option(struct selection *selection, int option, const char *argument, 
 	return 1;
 }
 
-/* Reads "7[1-3,5]" or "7.1-3". */
-static bool
-add_task_ranges(struct ids *ids, const char *word)
-{
-	char *copy = xstrdup(word), *last = copy + strlen(copy) - 1;
-	const char *at = copy;
-	uint64_t job;
-	int64_t count;
-	bool valid = digits_scan(&at, &job) && job <= UINT32_MAX &&
-		(*at == '.' || (*at == '[' && *last == ']'));
-
-	if (valid) {
-		if (*at++ == '[')
-			*last = '\0';
-		count = ranges_count(at);
-		valid = count > 0 && count <= ARRAY_TASKS_MAX;
-	}
-	for (struct range range; valid && ranges_next(&at, &range);)
-		for (uint32_t task = range.first; task <= range.last; task += range.step)
-			*PUSH(ids->id, ids->count) = (struct job_id){ job, task, true };
-	free(copy);
-	return valid;
-}
-
-int
-ids_parse(struct ids *ids, const char *text, struct error *e)
-{
-	struct buf word = { 0 };
-	struct job_id id;
-	int rc = 0;
-
-	while (rc == 0 && *(text += strspn(text, SEPARATORS)) != '\0') {
-		const char *end = text;
-
-		while (*(end += strcspn(end, "[" SEPARATORS)) == '[')
-			end = strchrnul(end, ']');
-		buf_resize(&word, 0);
-		buf_add(&word, text, end - text);
-		if (id_parse(word.data, &id, e) == 0)
-			*PUSH(ids->id, ids->count) = id;
-		else if (!add_task_ranges(ids, word.data))
-			rc = -1;
-		if (ids->count > SELECTION_IDS_MAX)
-			rc = error_set(e, "more than the limit of %d ids", SELECTION_IDS_MAX);
-		text = end;
-	}
-	buf_free(&word);
-	return rc;
-}
-
-static int
-add_input(struct ids *ids, struct error *e)
-{
-	struct buf input = { 0 };
-	const char *text;
-	int rc = input_read("-", SELECTION_INPUT_MAX, &input, e);
-
-	if (rc == -1 || (text = text_of_file(&input, input_name("-"), e)) == NULL)
-		rc = -1;
-	else if (ids_parse(ids, text, e) == -1)
-		rc = error_wrap(e, "%s", input_name("-"));
-	buf_free(&input);
-	return rc;
-}
-
 int
 selection_operands(struct selection *selection, char *const *operands, struct error *e)
 {
@@ -140,7 +72,7 @@ selection_operands(struct selection *selection, char *const *operands, struct er
 		selection->named = true;
 		if (**operands == '\0')
 			return error_set(e, "an empty word is not a job id");
-		if (same(*operands, "-") ? add_input(&selection->ids, e) == -1
+		if (same(*operands, "-") ? ids_read_input(&selection->ids, e) == -1
 					 : ids_parse(&selection->ids, *operands, e) == -1)
 			return -1;
 	}
@@ -208,37 +140,6 @@ job_matches(const struct selection *selection, const struct state *state, const 
 		name_matches(selection->name, state_text(state, job->name));
 }
 
-static void
-fetch(const void *bytes, size_t length)
-{
-	size_t before = (uintptr_t)bytes % getpagesize();
-
-	madvise((char *)bytes - before, before + length, MADV_WILLNEED);
-}
-
-/*
- * An old job's few pages of the snapshot are seldom in memory. Left to faults, they would be read
- * one after another, each with all that lies around it.
- */
-static void
-job_fetch(const struct state *state, uint32_t id)
-{
-	row_t row = job_row_least(state, id);
-	const struct job *job;
-
-	if (row != 0)
-		fetch(state_job(state, row), sizeof *job);
-	if ((job = job_find(state, id)) == NULL || job_live(job))
-		return;
-	fetch(state->stores[STORE_SLOTS].bytes + job->slots * sizeof(row_t), sizeof(row_t));
-	fetch(state_text(state, job->name), 1);
-	fetch(state_text(state, job->request), 1);
-	if (job->last_run == 0)
-		return;
-	fetch(state_run(state, job->last_run), sizeof(struct run));
-	fetch(state_text(state, state_run(state, job->last_run)->nodes), 1);
-}
-
 /* Of a range of tasks that do not exist, one is enough to report. */
 static void
 find_named(const struct selection *selection, const struct state *state, struct ids *found)
@@ -251,7 +152,7 @@ find_named(const struct selection *selection, const struct state *state, struct 
 		struct error unknown;
 
 		if (selection->ids.count <= FETCHED_MAX)
-			job_fetch(state, id.job);
+			job_prefetch(state, id.job);
 		if (target_find(state, id, &target, &unknown) == -1) {
 			if (!id.has_task || id.job != lacking || id.job == 0)
 				*PUSH(found->id, found->count) = id;
@@ -353,19 +254,17 @@ check_queues(const struct state *state, const char *list, struct error *e)
 	int rc = 0;
 
 	/* A queue that has left the configuration may still have jobs. */
-	for (uint32_t i = 0; i < state_queue_count(state); i++) {
-		const char *name = queue_name(state, i);
-
-		if (!list_has(setting_text(state, "queues"), name))
-			words_add(&known, &pool, name);
-	}
+	for (uint32_t i = 0; i < state_queue_count(state); i++)
+		if (!words_has(&known, queue_name(state, i)))
+			words_add(&known, &pool, queue_name(state, i));
 	if (asked.count == 0)
 		words_add(&asked, &pool, list);
-	for (size_t i = 0; i < asked.count && rc != -1; i++)
-		if ((rc = choice_parse("queue", asked.word[i], (const char *const *)known.word,
-			     known.count, e)) != -1 &&
-			!same(asked.word[i], known.word[rc]))
+	for (size_t i = 0; i < asked.count && rc != -1; i++) {
+		rc = choice_parse(
+			"queue", asked.word[i], (const char *const *)known.word, known.count, e);
+		if (rc != -1 && !same(asked.word[i], known.word[rc]))
 			rc = error_set(e, "the queue is spelt '%s'", known.word[rc]);
+	}
 	pool_free(&pool);
 	return MIN(rc, 0);
 }

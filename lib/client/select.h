@@ -5,9 +5,6 @@
 #include "base/text.h"
 #include "client/target.h"
 
-#define SELECTION_INPUT_MAX (64 * MIB)
-#define SELECTION_IDS_MAX 10000000
-
 /* For a command's getopt_long and its help. */
 #define SELECTION_LETTERS "u:"
 enum { SELECT_USER = 'u', SELECT_STATE = 520, SELECT_NAME, SELECT_QUEUE, SELECT_NODE, SELECT_ALL };
@@ -46,9 +43,7 @@ struct selection {
 /* 1 if the option is a selection's, 0 if it is not, -1 for a bad argument. */
 int selection_option(
 	struct selection *selection, int option, const char *argument, struct error *e);
-/* Adds ids, apart by commas or blanks, and tasks such as 7[1-3,5] or 7.1-3. */
-int ids_parse(struct ids *ids, const char *text, struct error *e);
-/* Takes such ids, and those on standard input for "-". */
+/* Takes what ids_parse does, and those on standard input for "-". */
 int selection_operands(struct selection *selection, char *const *operands, struct error *e);
 /* Whether anything at all was asked for. */
 bool selection_given(const struct selection *selection);

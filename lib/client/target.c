@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "client/target.h"
-#include "describe/notes.h"
 
 struct target
 target_of(const struct state *state, const struct job *job)
@@ -91,18 +90,6 @@ target_outcome(struct buf *out, const struct state *state, const struct target *
 	buf_puts(out, reason);
 }
 
-struct short_text
-id_text(struct job_id id)
-{
-	struct short_text out;
-
-	if (id.has_task)
-		snprintf(out.text, sizeof out.text, "%u.%u", id.job, id.task);
-	else
-		snprintf(out.text, sizeof out.text, "%u", id.job);
-	return out;
-}
-
 struct tally
 tally_of(const struct state *state, const struct ids *ids)
 {
@@ -137,29 +124,4 @@ tally_describe(struct buf *out, const struct tally *tally)
 	buf_printf(out, "%zu running, %zu waiting", tally->running, tally->waiting);
 	if (tally->failed > 0)
 		buf_printf(out, ", %zu failed", tally->failed);
-}
-
-int
-id_parse(const char *text, struct job_id *id, struct error *e)
-{
-	const char *at = text;
-
-	if (job_id_scan(&at, id) && same(at, "." PBS_SERVER))
-		return 0;
-	return job_id_parse(text, id, e);
-}
-
-int
-id_or_own(const char *text, struct job_id *id, struct error *e)
-{
-	const char *job = getenv("CREEL_JOB_ID"), *task = getenv("CREEL_TASK_ID");
-	struct short_text own;
-
-	if (text != NULL)
-		return id_parse(text, id, e);
-	if (empty(job))
-		return error_set(e, "this is not inside a job, so name one: --help says how");
-	snprintf(own.text, sizeof own.text, "%s%s%s", job, empty(task) ? "" : ".",
-		empty(task) ? "" : task);
-	return job_id_parse(own.text, id, e);
 }

@@ -3,14 +3,7 @@
 #define CREEL_CLIENT_TARGET_H
 
 #include "base/table.h"
-#include "base/units.h"
-#include "model/job.h"
-
-/* Starts as { 0 }. */
-struct ids {
-	struct job_id *id;
-	size_t count;
-};
+#include "client/ids.h"
 
 /* Points into the state. */
 struct target {
@@ -42,12 +35,6 @@ struct tally {
 
 struct tally tally_of(const struct state *state, const struct ids *ids);
 void tally_describe(struct buf *out, const struct tally *tally);
-
-struct short_text id_text(struct job_id id); /* 7 or 7.3 */
-/* As job_id_parse, but also takes what qsub prints. */
-int id_parse(const char *text, struct job_id *id, struct error *e);
-/* The id given or, for NULL, that of the job that this process is part of. */
-int id_or_own(const char *text, struct job_id *id, struct error *e);
 
 static inline void
 cell_id(struct table *table, struct job_id id)

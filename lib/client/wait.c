@@ -33,8 +33,10 @@ advance(const struct state *state, const struct ids *ids, bool any, size_t *left
 		if (target_find(state, ids->id[i - 1], &target, e) == -1)
 			return -1;
 		ended = job_state_final(target_state(state, &target));
-		if (ended == any)
-			return ended;
+		if (any && ended)
+			return 1;
+		if (!any && !ended)
+			return 0;
 		*left -= ended;
 	}
 	return *left == 0;
@@ -54,6 +56,18 @@ explain(const struct state *state, const struct target *target, struct error *wh
 	buf_free(&reason);
 }
 
+/* With any, the first to end decides; otherwise the first in the list that failed. */
+static bool
+decides(const struct state *state, const struct target *target, const struct target *so_far,
+	bool any)
+{
+	if (!job_state_final(target_state(state, target)))
+		return false;
+	if (any)
+		return so_far->job == NULL || target_ended(target) < target_ended(so_far);
+	return so_far->job == NULL && target_status(state, target) != 0;
+}
+
 static int
 conclude(const struct state *state, const struct ids *ids, struct waiting *waiting, struct error *e)
 {
@@ -62,10 +76,7 @@ conclude(const struct state *state, const struct ids *ids, struct waiting *waiti
 	for (size_t i = 0; i < ids->count; i++) {
 		if (target_find(state, ids->id[i], &target, e) == -1)
 			return -1;
-		if (!job_state_final(target_state(state, &target)))
-			continue;
-		if (waiting->any ? !decisive.job || target_ended(&target) < target_ended(&decisive)
-				 : !decisive.job && target_status(state, &target) != 0)
+		if (decides(state, &target, &decisive, waiting->any))
 			decisive = target;
 	}
 	if (decisive.job == NULL)
