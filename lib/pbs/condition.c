@@ -1,3 +1,5 @@
+#include <xxhash.h>
+
 #include "pbs/condition.h"
 #include "pbs/job.h"
 
@@ -86,11 +88,45 @@ condition_holds(const struct condition *condition, const struct attributes *attr
 	return condition->outcomes & (order < 0 ? LESS : order == 0 ? EQUAL : GREATER);
 }
 
+/* Each attribute that can be tested follows from one part of a job. */
+enum source { FROM_REQUEST, FROM_LIMIT, FROM_NOTES, FROM_FLAGS };
+
+static enum source
+source_of(const char *attribute)
+{
+	if (list_has("Account_Name,project,Resource_List.cput", attribute))
+		return FROM_NOTES;
+	if (same(attribute, "Resource_List.walltime"))
+		return FROM_LIMIT;
+	return text_after(attribute, "Resource_List.") != NULL ? FROM_REQUEST : FROM_FLAGS;
+}
+
+/* Jobs with the same digest have the same attributes from that source. */
+static uint64_t
+digest_of(const struct pbs_view *view, const struct target *target, enum source source)
+{
+	const struct state *state = &view->spool->state;
+	const struct job *job = target->job;
+	const struct run *run = source == FROM_REQUEST ? target->run : NULL;
+	const char *text = state_text(state, source == FROM_NOTES ? job->notes : job->request);
+	uint64_t seed = 0;
+
+	if (source == FROM_LIMIT)
+		return job->limit;
+	if (source == FROM_FLAGS)
+		return (uint64_t)job->priority << 9 | job->rerun << 8 |
+			*pbs_hold_type(view, target);
+	if (run != NULL)
+		seed = XXH3_64bits((uint64_t[]){ run->node_count, run->cores, run->gpus, run->mem },
+			4 * sizeof seed);
+	return XXH3_64bits_withSeed(text, strlen(text), seed);
+}
+
 /* Spelling out a job's attributes is slow, so the answer is kept for others that are like it. */
 static void
 condition_filter(const struct condition *condition, const struct pbs_view *view, struct ids *ids)
 {
-	enum wish_source source = pbs_wish_source(condition->attribute);
+	enum source source = source_of(condition->attribute);
 	struct answer {
 		uint64_t digest;
 		bool known, holds;
@@ -106,7 +142,7 @@ condition_filter(const struct condition *condition, const struct pbs_view *view,
 
 		if (target_find(&view->spool->state, ids->id[i], &target, &unknown) == -1)
 			continue;
-		digest = pbs_wish_digest(view, &target, source);
+		digest = digest_of(view, &target, source);
 		answer = &answers[digest % ANSWERS_KEPT];
 		if (!answer->known || answer->digest != digest) {
 			pbs_job_wishes(&attributes, view, &target);

@@ -1,5 +1,4 @@
 #include <inttypes.h>
-#include <xxhash.h>
 
 #include "model/request.h"
 #include "node/dialect.h"
@@ -188,11 +187,10 @@ add_notes(struct attributes *attributes, const struct state *state, const struct
 			value = pool_printf(
 				pool, "%.*s^array_index^%s", (int)(task - value), value, task + 2);
 		if (value != NULL && list[i].path)
-			value = pool_printf(pool, "%s:%s", host != NULL ? host : PBS_SERVER,
+			value = pool_printf(pool, "%s:%s", host ?: PBS_SERVER,
 				output_expand(pool, value, job->id, target->id.task,
 					state_text(state, job->name)));
-		attribute_text(
-			attributes, list[i].attribute, value != NULL ? value : list[i].fallback);
+		attribute_text(attributes, list[i].attribute, value ?: list[i].fallback);
 	}
 }
 
@@ -269,8 +267,8 @@ add_end(struct attributes *attributes, const struct state *state, const struct t
 	attribute_printf(attributes, "Exit_status", "%d", status);
 }
 
-static const char *
-hold_type(const struct pbs_view *view, const struct target *target)
+const char *
+pbs_hold_type(const struct pbs_view *view, const struct target *target)
 {
 	if (target->job->held)
 		return "u";
@@ -284,40 +282,11 @@ pbs_job_wishes(
 	const struct state *state = &view->spool->state;
 	const struct job *job = target->job;
 
-	attribute_text(attributes, "Hold_Types", hold_type(view, target));
+	attribute_text(attributes, "Hold_Types", pbs_hold_type(view, target));
 	add_notes(attributes, state, target);
 	attribute_printf(attributes, "Priority", "%d", job->priority);
 	attribute_text(attributes, "Rerunable", job->rerun ? "True" : "False");
 	add_resources(attributes, state, target);
-}
-
-enum wish_source
-pbs_wish_source(const char *attribute)
-{
-	if (list_has("Account_Name,project,Resource_List.cput", attribute))
-		return FROM_NOTES;
-	if (same(attribute, "Resource_List.walltime"))
-		return FROM_LIMIT;
-	return text_after(attribute, "Resource_List.") != NULL ? FROM_REQUEST : FROM_FLAGS;
-}
-
-uint64_t
-pbs_wish_digest(const struct pbs_view *view, const struct target *target, enum wish_source source)
-{
-	const struct state *state = &view->spool->state;
-	const struct job *job = target->job;
-	const struct run *run = source == FROM_REQUEST ? target->run : NULL;
-	const char *text = state_text(state, source == FROM_NOTES ? job->notes : job->request);
-	uint64_t seed = 0;
-
-	if (source == FROM_LIMIT)
-		return job->limit;
-	if (source == FROM_FLAGS)
-		return (uint64_t)job->priority << 9 | job->rerun << 8 | *hold_type(view, target);
-	if (run != NULL)
-		seed = XXH3_64bits((uint64_t[]){ run->node_count, run->cores, run->gpus, run->mem },
-			4 * sizeof seed);
-	return XXH3_64bits_withSeed(text, strlen(text), seed);
 }
 
 void
@@ -333,7 +302,7 @@ pbs_job_attributes(
 
 	attribute_text(attributes, "Job_Name", state_text(state, job->name));
 	attribute_printf(attributes, "Job_Owner", "%s@%s", people_name(&view->people, job->uid),
-		host != NULL ? host : PBS_SERVER);
+		host ?: PBS_SERVER);
 	if (target->run != NULL)
 		add_use(attributes, view, target);
 	attribute_printf(attributes, "job_state", "%c", letter);

@@ -21,11 +21,8 @@ void pbs_job_attributes(
 /* Only those that qselect can test, which are what its owner asked for. */
 void pbs_job_wishes(
 	struct attributes *attributes, const struct pbs_view *view, const struct target *target);
-/* Each of those follows from one part of a job. */
-enum wish_source { FROM_REQUEST, FROM_LIMIT, FROM_NOTES, FROM_FLAGS };
-enum wish_source pbs_wish_source(const char *attribute);
-uint64_t pbs_wish_digest(
-	const struct pbs_view *view, const struct target *target, enum wish_source source);
+/* u, s or n */
+const char *pbs_hold_type(const struct pbs_view *view, const struct target *target);
 /* Adds n1/0*4+n2/0*4, or nothing if it has not started. */
 void pbs_exec_host(struct buf *out, const struct state *state, const struct target *target);
 /* Adds its comment, and returns its expected start or 0. */

@@ -100,7 +100,7 @@ pbs_state(const struct state *state, const struct target *target, usec_t now)
 	if (target->array && (job->active > 0 || (job->started != 0 && !job->held)))
 		return 'B';
 	if (target->run != NULL)
-		return current == JOB_RUNNING && target->run->stop == JOB_QUEUED ? 'R' : 'E';
+		return run_going(target->run) ? 'R' : 'E';
 	if (job->held || (job->after != 0 && job_dependencies(state, job, NULL) != AFTER_MET))
 		return 'H';
 	return job->begin > now ? 'W' : 'Q';

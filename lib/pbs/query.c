@@ -75,7 +75,7 @@ query_find(const struct query *query, const struct state *state, const char *ope
 	struct ids *found, struct error *e)
 {
 	struct selection selection = query->selection;
-	char *destination = xstrdup(operand != NULL ? operand : "");
+	char *destination = xstrdup(operand ?: "");
 	struct ids candidates = { 0 };
 	usec_t now = clock_now();
 	struct target target;

@@ -11,13 +11,12 @@ struct census {
 static void
 census_add(struct census *census, char letter, unsigned count)
 {
+	static const char letters[] = "QRHWE";
+	unsigned *counters[] = { &census->queued, &census->running, &census->held, &census->waiting,
+		&census->exiting, &census->begun };
+
+	*counters[strchrnul(letters, letter) - letters] += count;
 	census->total += count;
-	*(letter == 'Q'                 ? &census->queued
-			: letter == 'R' ? &census->running
-			: letter == 'H' ? &census->held
-			: letter == 'W' ? &census->waiting
-			: letter == 'E' ? &census->exiting
-					: &census->begun) += count;
 }
 
 /* Tags tell this for most that depend on others. */
@@ -52,10 +51,12 @@ censuses_take(const struct state *state, bool by_queue)
 			census_add(&censuses[by_queue ? cohort->queue : 0], pbs_plain_state(live),
 				cohort_size(cohort, KINDS_PLAIN(1U << live)));
 	}
-	for (size_t i = 0; i < count; i++)
-		census_add(&censuses[by_queue ? tag_cohort(state, job_row(state, special[i]))->queue
-					      : 0],
-			special_state(state, special[i], now), 1);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t queue =
+			by_queue ? tag_cohort(state, job_row(state, special[i]))->queue : 0;
+
+		census_add(&censuses[queue], special_state(state, special[i], now), 1);
+	}
 	free(special);
 	return censuses;
 }
@@ -107,14 +108,6 @@ pbs_queues_brief(FILE *stream, const struct state *state, const struct words *qu
 	free(censuses);
 }
 
-static const char *
-limit_text(const struct state *state, const char *queue, const char *key)
-{
-	const char *text = queue_text(state, queue, key);
-
-	return text != NULL ? text : "--";
-}
-
 void
 pbs_queues_limits(FILE *stream, const struct state *state, const struct words *queues)
 {
@@ -133,8 +126,8 @@ pbs_queues_limits(FILE *stream, const struct state *state, const struct words *q
 
 		fprintf(stream, "%-16s %6s %8s %8s %4s %5u %5u %4s   E R\n", queue, "--", "--",
 			most > 0 ? pbs_duration(most).text : "--",
-			limit_text(state, queue, "max_nodes"), running, census.total - running,
-			limit_text(state, queue, "max_running"));
+			queue_text(state, queue, "max_nodes") ?: "--", running,
+			census.total - running, queue_text(state, queue, "max_running") ?: "--");
 		all_running += running;
 		all_queued += census.total - running;
 	}
