@@ -14,6 +14,7 @@ some_jobs() {
 	equal "$(creel-acct -H -o user,jobs,failed)" "$(id -un)"$'\t4\t3'
 	equal "$(creel-acct -H --by queue -o queue,jobs | xargs)" "batch 1 debug 3"
 	equal "$(creel-acct -H -q debug -o jobs)" 3
+	equal "$(creel-acct --by account,day --by queue)" "$(creel-acct --by queue)"
 	equal "$(creel-acct -H --by day -o period | tail -1)" "$(date -d "$(field 2 ended)" +%F)"
 	equal "$(creel-acct -H --since yesterday -o jobs) $(creel-acct -H --since 2020-01 -o jobs)" "4 4"
 	creel-wait "$(qsub -A physics -- true)"

@@ -21,8 +21,17 @@ struct report {
 int report_group(struct report *report, const char *list, struct error *e);
 /* A time, a month, today, yesterday, or a duration that long ago. */
 int report_time_parse(const char *text, usec_t now, usec_t *when, struct error *e);
-/* Whether it is about this job, whenever that ran. */
-bool report_covers(const struct report *report, const struct state *state, const struct job *job);
+/* Whether it is about the jobs of this user and queue, by their rows; and about this run. */
+bool report_covers(
+	const struct report *report, const struct state *state, uint32_t user, uint32_t queue);
+bool report_covers_run(
+	const struct report *report, const struct state *state, const struct run *run);
+
+/* For each sheaf of model/totals.h, the bounds of its subtotals together. The caller frees them. */
+struct bounds *sheaves_bounds(const struct state *state);
+/* All of that sheaf's, or 0 if none can have gone on at any time between these. */
+uint32_t sheaf_runs_to_read(const struct state *state, const struct bounds *sheaves, uint32_t sheaf,
+	usec_t since, usec_t until);
 
 int report_table(FILE *stream, const struct state *state, const struct report *report,
 	const struct table_options *layout, struct error *e);

@@ -29,17 +29,13 @@ struct picture {
 static void
 put_text(FILE *out, const char *text)
 {
-	struct buf printable = { 0 };
+	struct buf printable = { 0 }, escaped = { 0 };
 
 	text_printable(&printable, text);
-	for (const char *at = buf_text(&printable); *at != '\0'; at++)
-		if (strchr("<>&\"", *at) != NULL)
-			fprintf(out, "&#%d;", *at);
-		else if (text_after(at, "\xef\xbf\xbe") || text_after(at, "\xef\xbf\xbf"))
-			at += 2; /* UTF-8, but not XML */
-		else
-			putc(*at, out);
+	text_xml(&escaped, buf_text(&printable));
+	fputs(buf_text(&escaped), out);
 	buf_free(&printable);
+	buf_free(&escaped);
 }
 
 static void

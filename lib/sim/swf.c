@@ -99,15 +99,13 @@ read_job(struct trace *trace, const char *line, size_t number, struct error *e)
 static int
 read_line(struct trace *trace, const char *line, size_t number, struct error *e)
 {
-	const char *after_mark = text_after(line, BYTE_ORDER_MARK);
-
 	if (number == 1 &&
 		(text_after(line, "\x1f\x8b") || text_after(line, "\3757zXZ") ||
 			text_after(line, "BZh")))
 		return error_set(e, "it is compressed: pipe it from gzip, xz or bzip2 -dc to '-'");
 	if (number == 1 && text_is_wide(line))
 		return error_set(e, "it is UTF-16: save it as UTF-8");
-	line = after_mark != NULL ? after_mark : line;
+	line = text_after(line, BYTE_ORDER_MARK) ?: line;
 	line += strspn(line, BLANKS);
 	if (*line == ';')
 		read_comment(trace, line + 1);

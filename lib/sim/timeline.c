@@ -7,6 +7,8 @@ tenancy_add(struct timeline *t, const struct state *state, const struct run *run
 {
 	const struct job *job = state_job(state, run->job);
 
+	if (!report_covers(t->report, state, job->user, job->queue))
+		return;
 	*PUSH(t->tenancies, t->tenancy_count) = (struct tenancy){ .run = run->id,
 		.job = job->id,
 		.uid = job->uid,
@@ -45,12 +47,14 @@ follow_run(struct timeline *t, const struct state *state, struct tenancy *tenanc
 		struct bar *bar = &t->bars[i - 1];
 		const struct share *share = run != NULL ? run_share(state, run, bar->node) : NULL;
 
-		if (bar->to == FOREVER && share != NULL && share->cores == bar->share_cores)
+		if (bar->to != FOREVER)
+			continue;
+		if (run == NULL)
+			bar->to = bar->from;
+		else if (share != NULL && share->cores == bar->share_cores)
 			drawn[bar->node] = true;
-		else if (bar->to == FOREVER)
-			bar->to = run == NULL               ? bar->from
-				: run->state == JOB_RUNNING ? at
-							    : run->result.ended;
+		else
+			bar->to = run->state == JOB_RUNNING ? at : run->result.ended;
 	}
 	if (run != NULL)
 		EACH_SHARE_OF (share, state, run)
@@ -69,8 +73,7 @@ observe(void *context, const struct state *state, const struct record *record,
 
 	if (verdict->ruling != ACCEPTED)
 		return;
-	if (record->type == RECORD_START &&
-		report_covers(t->report, state, job_find(state, record->job)))
+	if (record->type == RECORD_START)
 		tenancy_add(t, state, run_find(state, id));
 	if (record->type == RECORD_GRANT || record->type == RECORD_EXPIRE ||
 		record->type == RECORD_ACCEPT)
