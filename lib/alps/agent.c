@@ -18,8 +18,9 @@ struct agent {
 };
 
 static const struct share *
-reservation_of(const struct state *state, const struct booking *booking)
+reservation_of(const struct agent *agent, const struct booking *booking)
 {
+	const struct state *state = &agent->desk.spool->state;
 	const struct run *run = run_find(state, booking->run);
 
 	return run != NULL ? reservation_find(state, run, booking->joined) : NULL;
@@ -29,6 +30,7 @@ reservation_of(const struct state *state, const struct booking *booking)
 static void
 take_on(struct agent *agent, const struct run *run, const struct share *reservation, bool own)
 {
+	const struct state *state = &agent->desk.spool->state;
 	struct booking *booking;
 
 	for (size_t i = 0; i < agent->booking_count; i++)
@@ -42,10 +44,7 @@ take_on(struct agent *agent, const struct run *run, const struct share *reservat
 		booking->doubt = agent->desk.apbasil.clock();
 		booking->shaken = true;
 		booking->stuck = reservation->leaving != 0 &&
-			same(state_text(&agent->desk.spool->state,
-				     state_node(&agent->desk.spool->state, reservation->node)
-					     ->drain_key),
-				ALPS_DRAIN_KEY);
+			ledger_drained(state, state_node(state, reservation->node));
 	}
 }
 
@@ -76,8 +75,7 @@ advance_bookings(struct agent *agent)
 
 	for (size_t i = agent->booking_count; i-- > 0;) {
 		struct booking *booking = agent->bookings[i];
-		const struct share *reservation =
-			reservation_of(&agent->desk.spool->state, booking);
+		const struct share *reservation = reservation_of(agent, booking);
 
 		if (reservation != NULL) {
 			usec_t next = booking_advance(booking, &agent->desk, reservation);
@@ -128,8 +126,7 @@ take_survey(struct agent *agent)
 	if (alps_configured(&desk->spool->state))
 		machine_update(&desk->entries, desk->spool, &call->reply, agent->survey_after);
 	for (size_t i = 0; i < agent->booking_count; i++) {
-		const struct share *reservation =
-			reservation_of(&desk->spool->state, agent->bookings[i]);
+		const struct share *reservation = reservation_of(agent, agent->bookings[i]);
 
 		if (reservation != NULL)
 			booking_surveyed(agent->bookings[i], desk, reservation);
@@ -144,8 +141,7 @@ take_answers(struct agent *agent)
 
 		if (call->owner == NULL)
 			take_survey(agent);
-		else if ((reservation = reservation_of(&agent->desk.spool->state, call->owner)) !=
-			NULL)
+		else if ((reservation = reservation_of(agent, call->owner)) != NULL)
 			booking_answered(call->owner, &agent->desk, reservation);
 	}
 }

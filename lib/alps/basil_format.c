@@ -2,6 +2,17 @@
 #include "base/ranges.h"
 #include "base/text.h"
 
+int
+basil_version_parse(const char *text, unsigned *version, struct error *e)
+{
+	const char *minor = text_after(text, "1.");
+
+	if (minor == NULL || minor[0] < '0' || minor[0] > '0' + BASIL_NEWEST || minor[1] != '\0')
+		return error_set(e, "'%s' is not one of 1.0 to 1.%d", text, BASIL_NEWEST);
+	*version = minor[0] - '0';
+	return 0;
+}
+
 static void
 add_attribute(struct buf *out, const char *name, const char *value)
 {

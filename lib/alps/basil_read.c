@@ -107,17 +107,6 @@ read_message(struct basil_reader *reader)
 		buf_puts(&reader->message, "; ");
 }
 
-int
-basil_version_parse(const char *text, unsigned *version, struct error *e)
-{
-	const char *minor = text_after(text, "1.");
-
-	if (minor == NULL || minor[0] < '0' || minor[0] > '0' + BASIL_NEWEST || minor[1] != '\0')
-		return error_set(e, "'%s' is not one of 1.0 to 1.%d", text, BASIL_NEWEST);
-	*version = minor[0] - '0';
-	return 0;
-}
-
 static void
 read_engine(struct basil_reader *reader)
 {
@@ -213,12 +202,15 @@ read_element(struct basil_reader *reader, const char *name)
 	return same(name, "Inventory") || same(name, "BasilResponse");
 }
 
+/* An array only holds others. */
 static bool
-is_array(const char *name)
+read_known(struct basil_reader *reader, const char *name)
 {
 	size_t length = strlen(name);
 
-	return length > 5 && same(name + length - 5, "Array");
+	if (length > strlen("Array") && same(name + length - strlen("Array"), "Array"))
+		return true;
+	return reader->node_depth != 0 ? read_node_part(reader, name) : read_element(reader, name);
 }
 
 /* An unknown element is passed over with all that it holds. */
@@ -232,8 +224,7 @@ element_start(void *context, const char *name, const char **attributes)
 		spoil(reader, "the reply nests deeper than %d elements", NESTING_MAX);
 	else if (reader->depth == 1 && !same(name, "BasilResponse"))
 		spoil(reader, "the reply is <%.40s>, not <BasilResponse>", name);
-	else if (reader->unknown_depth == 0 && !is_array(name) &&
-		!(reader->node_depth ? read_node_part(reader, name) : read_element(reader, name)))
+	else if (reader->unknown_depth == 0 && !read_known(reader, name))
 		reader->unknown_depth = reader->depth;
 }
 
@@ -310,6 +301,14 @@ basil_read(struct basil_reader *reader, const char *bytes, size_t length)
 	return !reader->whole && !reader->spoilt;
 }
 
+/* A failure needs no body. */
+static bool
+answers(const struct basil_reader *reader)
+{
+	return reader->status == BASIL_SUCCESS ? reader->has_body
+					       : reader->status != BASIL_NO_ANSWER;
+}
+
 void
 basil_reader_end(struct basil_reader *reader)
 {
@@ -322,8 +321,7 @@ basil_reader_end(struct basil_reader *reader)
 		parse(reader, "", 0, true);
 	if (message->length > 0 && message->data[message->length - 1] == ' ')
 		buf_resize(message, message->length - 1);
-	if (reader->whole && (reader->status == BASIL_NO_ANSWER || !reader->has_body) &&
-		reader->status <= BASIL_SUCCESS) {
+	if (reader->whole && !answers(reader)) {
 		error_write(&reply->words, buf_text(message), "the reply does not answer %s",
 			expected[reader->asked].method);
 	} else if (reader->whole) {

@@ -5,6 +5,8 @@
 #include "base/units.h"
 #include "client/mail.h"
 
+#define ALPS_DRAIN_KEY "alps"
+
 int
 entries_append(struct entries *entries, struct spool *spool, struct error *e)
 {
@@ -34,10 +36,16 @@ ledger_note(struct entries *entries, const struct state *state, const struct sha
 	return record;
 }
 
+bool
+ledger_drained(const struct state *state, const struct node *node)
+{
+	return node->drained && same(state_text(state, node->drain_key), ALPS_DRAIN_KEY);
+}
+
 void
 ledger_undrain(struct entries *entries, const struct state *state, const struct node *node)
 {
-	if (node->drained && same(state_text(state, node->drain_key), ALPS_DRAIN_KEY))
+	if (ledger_drained(state, node))
 		*PUSH(entries->records, entries->count) = (struct record){ RECORD_RESUME,
 			.node = state_text(state, node->name), .key = ALPS_DRAIN_KEY };
 }

@@ -6,8 +6,6 @@
 #include "model/alps.h"
 #include "spool/spool.h"
 
-#define ALPS_DRAIN_KEY "alps"
-
 /* Records for one append, which may point into the state. Starts as { 0 }. */
 struct entries {
 	struct record *records;
@@ -27,6 +25,8 @@ void ledger_vacate(
 /* Drains those of its nodes that are not drained already. */
 void ledger_drain(struct entries *entries, const struct state *state,
 	const struct share *reservation, const char *reason);
+/* Whether the node was drained so, and the undoing of just that. */
+bool ledger_drained(const struct state *state, const struct node *node);
 void ledger_undrain(struct entries *entries, const struct state *state, const struct node *node);
 
 /* "JOB.SPOOL.RECORD". ALPS keeps it, so a reservation whose id was lost can be found. */

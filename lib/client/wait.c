@@ -115,8 +115,10 @@ jobs_wait(struct spool *spool, const struct ids *ids, struct waiting *waiting, s
 	drawing = drawing && tally_of(&spool->state, ids).tasks > 1;
 	while ((over = advance(&spool->state, ids, waiting->any, &left, e)) == 0 &&
 		(waited = clock_steady() - begun) < waiting->timeout) {
-		if (drawing && waited - drawn >= REDRAW_INTERVAL)
-			draw_progress(waiting->progress, &spool->state, ids, drawn = waited);
+		if (drawing && waited - drawn >= REDRAW_INTERVAL) {
+			draw_progress(waiting->progress, &spool->state, ids, waited);
+			drawn = waited;
+		}
 		doze(spool, ids, left, waiting->any, waited,
 			MIN(waiting->timeout - waited, drawing ? REDRAW_INTERVAL : FOREVER));
 		if ((over = spool_sync(spool, e)) == -1)

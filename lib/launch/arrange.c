@@ -50,25 +50,27 @@ host_of(const struct spool *spool, uint32_t node, struct host_name *host, struct
 	return rc == -1 ? error_wrap(e, "find node %s", name) : 0;
 }
 
-/* Looks no further than the first of the job's nodes that is another machine. */
+/* Sets the flags for nodes that are one machine. It stops at the first that is another. */
 static int
 find_twins(struct step *step, const struct spool *spool, struct host_name *first, bool *alike,
 	struct error *e)
 {
-	const struct run *run = run_find(&spool->state, step->run);
+	const struct state *state = &spool->state;
+	const struct share *head = state_share(state, run_find(state, step->run)->first_share);
 	struct host_name host;
 
 	*alike = true;
-	EACH_SHARE_OF (share, &spool->state, run) {
-		bool is_first = share_row(&spool->state, share) == run->first_share;
-
-		if (host_of(spool, share->node, is_first ? first : &host, e) == -1)
+	if (host_of(spool, head->node, first, e) == -1)
+		return -1;
+	EACH_LINKED (share, share, state, head->next_of_run, next_of_run) {
+		if (host_of(spool, share->node, &host, e) == -1)
 			return -1;
-		if (!is_first && !(*alike = same(host.text, first->text)))
+		if (!(*alike = same(host.text, first->text)))
 			return 0;
-		step->flags |= is_first ? 0 : STEP_TWINS;
+		step->flags |= STEP_TWINS;
 	}
-	step->flags |= step->flags & STEP_TWINS ? STEP_ONE_MACHINE : 0;
+	if (step->flags & STEP_TWINS)
+		step->flags |= STEP_ONE_MACHINE;
 	return 0;
 }
 

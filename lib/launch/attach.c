@@ -51,24 +51,27 @@ say_queued(struct spool *spool, struct console *console, uint32_t id)
 		console_say(console, "job %u is waiting; 'creel-stat %u' says why", id, id);
 }
 
+enum milestone { JOB_START, JOB_END };
+
 static bool
-reached(const struct state *state, uint32_t id, bool end)
+reached(const struct state *state, uint32_t id, enum milestone milestone)
 {
 	const struct job *job = job_find(state, id);
 	const struct run *run = job != NULL ? task_run(state, job, 0) : NULL;
 
 	return job == NULL || !job_live(job) ||
-		(!end && run != NULL && run_going(run) && run->claimed);
+		(milestone == JOB_START && run != NULL && run_going(run) && run->claimed);
 }
 
-/* Waits for the job to start or to end. Returns 0, or a signal that ended the wait, or -1. */
+/* Returns 0, or a signal that ended the wait, or -1. */
 static int
-await(struct spool *spool, struct console *console, uint32_t id, bool end, struct error *e)
+await(struct spool *spool, struct console *console, uint32_t id, enum milestone milestone,
+	struct error *e)
 {
-	usec_t speak_at = end ? FOREVER : clock_steady() + QUIET_WAIT;
+	usec_t speak_at = milestone == JOB_END ? FOREVER : clock_steady() + QUIET_WAIT;
 	struct pollfd signals = { console->signals, POLLIN, 0 };
 
-	while (!reached(&spool->state, id, end)) {
+	while (!reached(&spool->state, id, milestone)) {
 		int signal = console_signal(console);
 
 		if (signal_ends(signal))
@@ -79,8 +82,7 @@ await(struct spool *spool, struct console *console, uint32_t id, bool end, struc
 			say_queued(spool, console, id);
 			speak_at = FOREVER;
 		}
-		spool_wait(spool, BELL_JOURNAL, &signals, 1,
-			speak_at == FOREVER ? FOREVER : speak_at - clock_steady(), NULL);
+		spool_wait(spool, BELL_JOURNAL, &signals, 1, speak_at - clock_steady(), NULL);
 		if (spool_sync(spool, e) == -1)
 			return -1;
 	}
@@ -131,7 +133,7 @@ attach_run(struct spool *spool, struct launch *launch, struct error *e)
 
 	if (complete(launch, &spool->state, e) == -1 || submit_keeper(spool, launch, &id, e) == -1)
 		return -1;
-	if ((signal = await(spool, console, id, false, e)) != 0) {
+	if ((signal = await(spool, console, id, JOB_START, e)) != 0) {
 		abandon_job(spool, id, "its submitter gave up waiting", console->tell);
 		return signal == -1 ? -1 : 128 + signal;
 	}
@@ -146,7 +148,7 @@ attach_run(struct spool *spool, struct launch *launch, struct error *e)
 			abandon_job(spool, id, "its step could not be started", console->tell);
 			return -1;
 		}
-		if (await(spool, console, id, true, e) != 0)
+		if (await(spool, console, id, JOB_END, e) != 0)
 			return status;
 	}
 	return conclude(spool, console, id, status, e);

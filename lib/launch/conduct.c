@@ -12,7 +12,7 @@
 #include "spool/body.h"
 
 enum { POLL_SIGNALS, POLL_INPUT, POLL_DOOR, POLL_LINKS = POLL_DOOR + DOOR_POLLS };
-enum { INPUT_SIZE = 64 * 1024, STATUS_LOST = 125 };
+enum { INPUT_SIZE = 64 * 1024 };
 
 /* How often to look at what gives no wake-up: absent proxies, and the terminal's foreground. */
 #define LOOK_PERIOD (200 * MILLISECOND)
@@ -28,10 +28,15 @@ struct conductor {
 	bool *gone;    /* for each rank */
 	bool *mourned; /* for each link: its closing has been dealt with */
 	bool *excused; /* for each node: the job has given it up */
-	uint32_t left, excused_count;
+	uint32_t left; /* ranks that are not gone */
+	uint32_t excused_count;
 	int status;
-	bool stopping, awaiting_taken, deaf[2];
-	usec_t signalled, patience_ends, next_look, arrivals_end;
+	bool stopping;
+	bool awaiting_taken;            /* rank 0 has yet to take the last input */
+	bool deaf[2];                   /* output, or errors, can no longer be written */
+	usec_t signalled;               /* when a signal to end was last passed on */
+	usec_t patience_ends;           /* with a slow reader, after such a signal */
+	usec_t next_look, arrivals_end; /* for proxies that have yet to connect */
 };
 
 static void
@@ -148,7 +153,7 @@ proxy_lost(struct conductor *c, uint32_t node, const char *why)
 	if (c->status == 0 && c->console->ended_by != 0)
 		c->status = 128 + c->console->ended_by;
 	else if (c->status == 0)
-		c->status = going_on(current_run(c)) ? STATUS_LOST : 128 + SIGTERM;
+		c->status = going_on(current_run(c)) ? STATUS_NEVER_RAN : 128 + SIGTERM;
 	if (!(c->step->flags & STEP_KEEP_GOING))
 		stop(c, c->status);
 }
@@ -251,6 +256,18 @@ deliver(struct conductor *c, int stream, const char *bytes, size_t length)
 	}
 }
 
+/* A node wants a rank's data. If that rank's own node is gone, the answer is empty. */
+static void
+pass_on_question(struct conductor *c, uint32_t node, uint32_t rank)
+{
+	struct link *owner = &c->links[c->step->ranks[rank].node];
+
+	if (owner->closed)
+		link_say(&c->links[node], FRAME_ANSWER, rank, node, "");
+	else
+		link_say(owner, FRAME_ASK, rank, node, "");
+}
+
 static void
 hear_frame(struct conductor *c, uint32_t node, struct frame *frame)
 {
@@ -268,11 +285,7 @@ hear_frame(struct conductor *c, uint32_t node, struct frame *frame)
 	} else if (frame->type == FRAME_FENCE) {
 		fence_enter(&c->fences, c->step, c->links, node, frame);
 	} else if (frame->type == FRAME_ASK) {
-		struct link *owner = &c->links[c->step->ranks[frame->rank].node];
-
-		link_send(owner->closed ? &c->links[node] : owner,
-			&(struct frame){ owner->closed ? FRAME_ANSWER : FRAME_ASK, frame->rank,
-				node, 0, NULL });
+		pass_on_question(c, node, frame->rank);
 	} else if (frame->type == FRAME_ANSWER && frame->value < c->step->nodes.count) {
 		link_send(&c->links[frame->value], frame);
 	}
@@ -339,16 +352,15 @@ expect_arrivals(struct conductor *c)
 {
 	usec_t now = clock_steady();
 	bool due = now >= c->next_look, expected = false;
-	bool going = !due || going_on(current_run(c));
+	bool patient = due && going_on(current_run(c)) &&
+		now < MIN(c->arrivals_end, c->signalled + SECOND);
 
 	for (size_t i = 0; i < c->link_count; i++) {
 		bool keeper = i == c->step->nodes.count;
 
 		if (!absent(&c->links[i]))
 			continue;
-		if (!due ||
-			(going && now < MIN(c->arrivals_end, c->signalled + SECOND) &&
-				(keeper || !released(c, i))))
+		if (!due || (patient && (keeper || !released(c, i))))
 			expected = true;
 		else if (keeper)
 			link_close(&c->links[i]);

@@ -27,8 +27,8 @@ proves(const struct frame *frame, enum frame_type type, const char *secret)
 int
 door_open(struct door *door, struct step *step, struct error *e)
 {
-	*door = (struct door){ .fd = tcp_listen(
-				       step->address != NULL, &step->port, &step->pool, e) };
+	*door = (struct door){ 0 };
+	door->fd = tcp_listen(step->address != NULL, &step->port, &step->pool, e);
 	for (size_t i = 0; i < DOOR_CALLERS; i++)
 		door->callers[i].fd = -1;
 	if (step->address == NULL)

@@ -163,15 +163,14 @@ arrange(struct step *step, const struct spool *spool, const struct launch *launc
 int
 launch_step(struct spool *spool, uint64_t run, struct launch *launch, struct error *e)
 {
+	int claims = -1, status = -1;
 	struct step step;
-	int claims = -1, status = step_begin(&step, &spool->state, run, e);
 
-	if (status == 0) {
+	if (step_begin(&step, &spool->state, run, e) == 0) {
 		take_context(&step, launch);
-		status = arrange(&step, spool, launch, &claims, e) == -1 ||
-				redirect(launch, &step, &spool->state, e) == -1
-			? -1
-			: step_conduct(spool, &step, &launch->console, e);
+		if (arrange(&step, spool, launch, &claims, e) == 0 &&
+			redirect(launch, &step, &spool->state, e) == 0)
+			status = step_conduct(spool, &step, &launch->console, e);
 	}
 	close_quietly(claims);
 	step_free(&step);

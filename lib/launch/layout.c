@@ -32,6 +32,14 @@ claimed(int claims, uint32_t node, uint32_t core)
 	return fcntl(claims, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
+/* Steps that start together choose in turn, but none waits long for a stopped one. */
+static void
+take_turn(int claims)
+{
+	for (int tries = 0; tries < TURN_TRIES && flock(claims, LOCK_EX | LOCK_NB) == -1; tries++)
+		clock_sleep(MILLISECOND);
+}
+
 static void
 claim(int claims, const struct layout *layout)
 {
@@ -57,7 +65,10 @@ narrow(struct share *share, uint32_t most, int claims)
 			kept++;
 		}
 	share->chosen = cores;
-	share->cores = end > 0 ? kept : most > 0 ? MIN(most, share->cores) : share->cores;
+	if (end > 0)
+		share->cores = kept;
+	else if (most > 0) /* its cores are not told apart */
+		share->cores = MIN(most, share->cores);
 }
 
 const struct share *
@@ -175,11 +186,9 @@ layout_choose(const struct spool *spool, const struct run *run, const struct wis
 	inherit(&request.topology, wish);
 	*claims = spool_host_dir(spool, &path, e);
 	buf_free(&path);
-	/* Steps that start together choose in turn, but none waits long for a stopped one. */
-	for (int tries = 0;
-		*claims != -1 && tries < TURN_TRIES && flock(*claims, LOCK_EX | LOCK_NB) == -1;
-		tries++)
-		clock_sleep(MILLISECOND);
+	if (*claims != -1)
+		take_turn(*claims);
+	/* If the free cores will not do, it shares those of other steps. */
 	if ((rc = choose(state, wish, &request, *claims, &shares, pool, e)) == -1)
 		rc = choose(state, wish, &request, -1, &shares, pool, e);
 	if (rc == 0) {

@@ -131,9 +131,7 @@ enter_barrier(struct pmi *pmi, struct local_rank *rank)
 static const char *
 field(const struct words *fields, const char *name)
 {
-	const char *value = env_get(fields, name);
-
-	return value != NULL ? value : "";
+	return env_get(fields, name) ?: "";
 }
 
 static void

@@ -38,8 +38,9 @@ add_array(void *list, const char *key, void *members)
 static void
 add_maps(void *list, const struct step *step)
 {
-	struct buf *each = xcalloc(step->nodes.count, sizeof *each), nodes = { 0 }, ranks = { 0 };
+	struct buf *each = xcalloc(step->nodes.count, sizeof *each), ranks = { 0 };
 	char *node_map = NULL, *rank_map = NULL;
+	struct pool pool = { 0 };
 
 	for (uint32_t rank = 0; rank < step->size; rank++) {
 		struct buf *its = &each[step->ranks[rank].node];
@@ -47,17 +48,16 @@ add_maps(void *list, const struct step *step)
 		buf_printf(its, "%s%u", its->length > 0 ? "," : "", rank);
 	}
 	for (size_t i = 0; i < step->nodes.count; i++) {
-		buf_join(&nodes, ',', step->nodes.word[i]);
 		buf_join(&ranks, ';', buf_text(&each[i]));
 		buf_free(&each[i]);
 	}
-	PMIx_generate_regex(buf_text(&nodes), &node_map);
+	PMIx_generate_regex(words_join(&pool, &step->nodes, ','), &node_map);
 	PMIx_generate_ppn(buf_text(&ranks), &rank_map);
 	PMIx_Info_list_add(list, PMIX_NODE_MAP, node_map, PMIX_REGEX);
 	PMIx_Info_list_add(list, PMIX_PROC_MAP, rank_map, PMIX_REGEX);
 	free(node_map);
 	free(rank_map);
-	buf_free(&nodes);
+	pool_free(&pool);
 	buf_free(&ranks);
 	free(each);
 }

@@ -165,8 +165,7 @@ release(struct allocator *allocator, struct allocation *request, struct error *w
 
 	if (request->cores != 0)
 		return resize_return_cores(&allocator->spool, run,
-			request->nodes != NULL ? request->nodes
-					       : allocator->step->nodes.word[allocator->self.rank],
+			request->nodes ?: allocator->step->nodes.word[allocator->self.rank],
 			request->cores, &request->resize, why);
 	if (request->nodes == NULL && request->node_count == 0)
 		return error_set(why, "say which nodes to release, or how many nodes or cores");
@@ -249,11 +248,12 @@ begin(struct allocator *allocator, struct allocation *request, struct error *why
 			why, "", "allocation directive %u is not supported", request->directive);
 		return PMIX_ERR_NOT_SUPPORTED;
 	}
-	if (request->offer != 0)
-		return resize_answer(&allocator->spool, allocator->step->run, request->offer,
-			       !cancels, &request->resize, why) == 0
-			? PMIX_SUCCESS
-			: PMIX_ERR_NOT_FOUND;
+	if (request->offer != 0) {
+		int rc = resize_answer(&allocator->spool, allocator->step->run, request->offer,
+			!cancels, &request->resize, why);
+
+		return rc == 0 ? PMIX_SUCCESS : PMIX_ERR_NOT_FOUND;
+	}
 	if (request->directive == PMIX_ALLOC_EXTEND)
 		return extend(allocator, request, why);
 	return release(allocator, request, why) == 0 ? PMIX_SUCCESS : PMIX_ERR_BAD_PARAM;
@@ -334,7 +334,7 @@ allocator_wait(struct allocator *allocator, struct pollfd *fds, size_t count)
 		announce_offer(allocator);
 		spool_wait(&allocator->spool,
 			BELL_JOURNAL | (TAILQ_EMPTY(&allocator->pending) ? 0 : BELL_STATUS), fds,
-			count, deadline == FOREVER ? FOREVER : deadline - clock_steady(), NULL);
+			count, deadline - clock_steady(), NULL);
 	}
 }
 

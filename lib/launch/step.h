@@ -66,9 +66,7 @@ void step_free(struct step *step);
 static inline const char *
 scratch_directory(void)
 {
-	const char *path = getenv("TMPDIR");
-
-	return path != NULL ? path : "/tmp";
+	return getenv("TMPDIR") ?: "/tmp";
 }
 
 #endif

@@ -70,13 +70,18 @@ needs_no_quotes(const char *text)
 	return *text == '\0';
 }
 
+/* PBS heeds a node_group_key only with node_group_enable. */
 static bool
-is_true(const char *text)
+switched_off(const struct import *import, const char *setting)
 {
-	bool value = false;
+	bool enabled = false;
 	struct error e;
 
-	return text != NULL && bool_parse(text, &value, &e) == 0 && value;
+	if (!same(setting, "node_group_key"))
+		return false;
+	return bool_parse(object_take(import->server, "node_group_enable") ?: "", &enabled, &e) ==
+		-1 ||
+		!enabled;
 }
 
 /* PBS allows a size with no unit. */
@@ -263,12 +268,12 @@ add_settings(
 		if (inherited)
 			attribute = object_find(import->server, to->attribute);
 		if (name == NULL || attribute == NULL || same(written, name) ||
-			(same(name, "node_group_key") &&
-				!is_true(object_take(import->server, "node_group_enable"))))
+			switched_off(import, name))
 			continue;
 		if (!empty(value = usable_items(import, to, attribute->value, &rest))) {
 			buf_printf(out, "%*s%s: %s\n", object->kind == OBJECT_QUEUE ? 4 : 2, "",
-				written = name, value);
+				name, value);
+			written = name;
 			attribute->taken = rest.length == 0;
 			if (!attribute->taken)
 				attribute->value = buf_keep(&rest, import->pool);
