@@ -239,3 +239,9 @@ origin() { creel-conf get -H -o value,origin "$1" | tr '\t' ' '; }
 	run -1 creel-conf import "$ROOT/t/import/openpbs-server"
 	contains "$output" "no node was found"
 }
+
+@test "import reads a file whose lines end in CR alone" {
+	tr '\n' '\r' <"$ROOT/t/import/openpbs-server" >server
+	equal "$(creel-conf import server "$ROOT/t/import/openpbs-nodes")" \
+		"$(creel-conf import "$ROOT"/t/import/openpbs-{server,nodes})"
+}

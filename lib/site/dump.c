@@ -140,10 +140,11 @@ dump_parse(struct dump *dump, const char *file, const struct buf *text, struct e
 {
 	const char *start = text_of_file(text, file, e), *node = "";
 	char *rest = pool_strdup(&dump->pool, start ?: "");
+	const char *line_end = strchr(rest, '\n') != NULL ? "\n" : "\r";
 
 	for (unsigned number = 1; start != NULL && rest != NULL; number++) {
-		if (read_line(dump, text_trimmed(&dump->pool, strsep(&rest, "\n"), BLANKS), &node,
-			    e) == -1)
+		if (read_line(dump, text_trimmed(&dump->pool, strsep(&rest, line_end), BLANKS),
+			    &node, e) == -1)
 			return error_wrap(e, "%s:%u", file, number);
 		if (dump->count > OBJECTS_MAX)
 			return error_set(
