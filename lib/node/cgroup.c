@@ -13,7 +13,7 @@
 #include "node/cgroup.h"
 
 #define GROUP_PREFIX "creel-"
-/* A group that hands controllers down may hold no process, so the daemon moves in here. */
+/* A group that hands controllers down may hold no process, so its one moves in here. */
 #define DAEMON_GROUP "daemon.creel"
 
 enum { FILE_MAX = 1 << 16 };
@@ -57,35 +57,48 @@ cgroup_number(int group, const char *file, const char *key)
 	return number;
 }
 
-static char *
+static const char *
 own_group(struct pool *pool)
 {
-	static const char *const mounts[] = { "/sys/fs/cgroup", "/sys/fs/cgroup/unified" };
 	char *own = find_line(AT_FDCWD, "/proc/self/cgroup", "0::", pool), *last;
-	struct statfs mount;
 
 	if (own == NULL || (last = strrchr(own, '/')) == NULL || strstr(own, "/..") != NULL)
 		return NULL;
 	if (last[1] == '\0' || same(last + 1, DAEMON_GROUP))
 		*last = '\0';
-	for (size_t i = 0; i < COUNT(mounts); i++)
+	return own;
+}
+
+static const char *
+mounted_path(const char *group, struct pool *pool)
+{
+	static const char *const mounts[] = { "/sys/fs/cgroup", "/sys/fs/cgroup/unified" };
+	struct statfs mount;
+
+	for (size_t i = 0; group != NULL && i < COUNT(mounts); i++)
 		if (statfs(mounts[i], &mount) == 0 && mount.f_type == CGROUP2_SUPER_MAGIC)
-			return pool_printf(pool, "%s%s", mounts[i], own);
+			return pool_printf(pool, "%s%s", mounts[i], group);
 	return NULL;
 }
 
 static void
-hand_memory_down(int base)
+hand_memory_down(int base, struct pool *pool)
 {
+	struct buf text = { 0 };
+	struct words occupants;
+	struct error unlisted;
+
 	if (put(base, "cgroup.subtree_control", "+memory") || errno != EBUSY)
 		return;
+	file_read(base, "cgroup.procs", FILE_MAX, &text, &unlisted);
+	occupants = words_split(pool, buf_text(&text), "\n");
+	buf_free(&text);
+	/* A group that several processes share, such as a login's, is not ours to arrange. */
+	if (occupants.count != 1)
+		return;
 	mkdirat(base, DAEMON_GROUP, 0755);
-	if (put(base, DAEMON_GROUP "/cgroup.procs", "0") &&
-		!put(base, "cgroup.subtree_control", "+memory")) {
-		/* The group is shared with other processes: leave it as it was. */
-		put(base, "cgroup.procs", "0");
-		unlinkat(base, DAEMON_GROUP, AT_REMOVEDIR);
-	}
+	put(base, DAEMON_GROUP "/cgroup.procs", occupants.word[0]);
+	put(base, "cgroup.subtree_control", "+memory");
 }
 
 /* Removes the groups that have neither a shepherd nor a process, as a deleted spool leaves. */
@@ -112,11 +125,12 @@ sweep(int base, struct pool *pool)
 const char *
 cgroup_base(struct pool *pool)
 {
-	const char *path = own_group(pool);
+	const char *given = getenv("CREEL_CGROUP");
+	const char *path = mounted_path(empty(given) ? own_group(pool) : given, pool);
 	int base = path == NULL ? -1 : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (base != -1 && faccessat(base, ".", W_OK, AT_EACCESS) == 0) {
-		hand_memory_down(base);
+		hand_memory_down(base, pool);
 		sweep(base, pool);
 	} else {
 		path = NULL;

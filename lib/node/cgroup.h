@@ -1,6 +1,7 @@
 /*
- * Control groups, version 2: one for each shepherd, directly beneath the daemon's own. They add
- * to what a subreaper can do, so a failure here loses only that addition.
+ * Control groups, version 2: one for each shepherd, directly beneath the one that CREEL_CGROUP
+ * names, or else the daemon's own. They add to what a subreaper can do, so a failure here loses
+ * only that addition.
  */
 #ifndef CREEL_NODE_CGROUP_H
 #define CREEL_NODE_CGROUP_H
