@@ -112,7 +112,16 @@ limits_enforce(struct shepherd *shepherd)
 void
 limits_explain_kill(struct shepherd *shepherd)
 {
-	if (shepherd->kernel_limits_memory &&
-		cgroup_number(shepherd->group->dir, "memory.events", "oom_kill ") > 0)
+	const struct cgroup *group = shepherd->group;
+
+	if (!group->controlled || cgroup_number(group->dir, "memory.events", "oom_kill ") == 0)
+		return;
+	/* A kill counts where its victim was, and a shortage where the limit was. */
+	if (cgroup_number(group->dir, "memory.events.local", "oom ") > 0)
 		note_memory_exceeded(shepherd);
+	else
+		LOG(shepherd, ENTRY_NOTE,
+			.text = pool_printf(&shepherd->book->pool,
+				"%s ran out of memory, and the kernel killed a process of this job",
+				shepherd->host->node));
 }

@@ -6,7 +6,7 @@
 
 /* Warns, kills or logs a stop, as is due. Returns when to call again. */
 usec_t limits_enforce(struct shepherd *shepherd);
-/* Once its processes are gone: logs it if the kernel killed them for their memory. */
+/* Once its processes are gone: logs it if the kernel killed any for lack of memory. */
 void limits_explain_kill(struct shepherd *shepherd);
 
 #endif
