@@ -62,39 +62,62 @@ live_list_is_quicker(const struct state *state, const struct sieve *sieve)
 		live->count < (state_job_count(state) - live->first) / TAGS_PER_ROW;
 }
 
+/* What a sieve asks of names, in the order that turns most away soonest. */
+struct name_test {
+	const char *pattern, *clue;
+	bool exact;
+	uint16_t hash;
+};
+
+static bool
+name_passes(const struct name_test *test, const struct state *state, const struct tag *tag)
+{
+	if (test->exact ? tag->name_hash != test->hash
+			: !name_holds(state_text(state, tag->name), test->clue))
+		return false;
+	return name_matches(test->pattern, state_text(state, tag->name));
+}
+
+static size_t
+sieve_size(const struct state *state, const struct sieve *sieve)
+{
+	size_t size = 0;
+
+	for (uint32_t i = 0; i < state_cohort_count(state); i++)
+		if (sieve->cohorts == NULL || sieve->cohorts[i])
+			size += cohort_size(state_cohort(state, i), sieve->kinds);
+	return size;
+}
+
 const struct job **
 jobs_sift(const struct state *state, const struct sieve *sieve, size_t *count)
 {
 	struct pool pool = { 0 };
-	const char *clue = pattern_clue(sieve->name ?: "", &pool);
-	bool exact = sieve->name != NULL && same(clue, sieve->name);
-	uint16_t hash = text_hash(clue);
+	const struct sieve by = *sieve; /* a copy stays in registers */
+	const char *clue = pattern_clue(by.name ?: "", &pool);
+	const struct name_test names = { by.name, clue, by.name != NULL && same(clue, by.name),
+		text_hash(clue) };
+	const struct tag *tags = state_tag(state, 1);
 	bool listed = live_list_is_quicker(state, sieve);
 	row_t row = listed ? state->root.live_jobs.last : state_job_count(state);
-	const struct job **jobs, **end;
-	size_t left = 0;
+	size_t most = sieve_size(state, sieve), first = most;
+	const struct job **jobs = xreallocarray(NULL, most + 1, sizeof *jobs);
 
-	for (uint32_t i = 0; i < state_cohort_count(state); i++)
-		if (sieve->cohorts == NULL || sieve->cohorts[i])
-			left += cohort_size(state_cohort(state, i), sieve->kinds);
-	jobs = xreallocarray(NULL, left + 1, sizeof *jobs);
-	end = jobs + left;
 	/* From the newest back, until as many as the cohorts count have been seen. */
-	for (*count = 0; left > 0; row = listed ? state_job(state, row)->previous_live : row - 1) {
-		const struct tag *tag = state_tag(state, row);
-		const char *name = state_text(state, tag->name);
+	for (size_t left = most; left > 0;
+		row = listed ? state_job(state, row)->previous_live : row - 1) {
+		const struct tag *tag = &tags[row - 1];
 
-		if (!(sieve->kinds >> tag->kind & 1) ||
-			(sieve->cohorts != NULL && !sieve->cohorts[tag->cohort]))
+		if (!(by.kinds >> tag->kind & 1) ||
+			(by.cohorts != NULL && !by.cohorts[tag->cohort]))
 			continue;
 		left--;
-		if (sieve->name == NULL ||
-			((exact ? tag->name_hash == hash : name_holds(name, clue)) &&
-				name_matches(sieve->name, name)))
-			*(end - ++*count) = state_job(state, row);
+		if (by.name == NULL || name_passes(&names, state, tag))
+			jobs[--first] = state_job(state, row);
 	}
 	pool_free(&pool);
-	memmove(jobs, end - *count, *count * sizeof *jobs);
+	*count = most - first;
+	memmove(jobs, jobs + first, *count * sizeof *jobs);
 	if (listed) /* a job that was requeued stands at the list's end */
 		qsort(jobs, *count, sizeof *jobs, oldest_first);
 	return jobs;
