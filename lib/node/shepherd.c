@@ -175,11 +175,17 @@ sleep_until(struct shepherd *shepherd, usec_t when)
 {
 	usec_t span = when - clock_steady();
 	struct timespec timeout = timespec_of(MIN(span, shepherd->orphaned ? ORPHAN_PERIOD : DAY));
+	siginfo_t sent;
 	sigset_t wake;
 
 	sigemptyset(&wake);
 	sigaddset(&wake, SIGCHLD);
-	sigtimedwait(&wake, NULL, &timeout);
+	sigaddset(&wake, SIGTERM);
+	/* Init is about to end the job too, which is no failure of the job's. */
+	if (sigtimedwait(&wake, &sent, &timeout) == SIGTERM && sent.si_pid == 1)
+		LOG(shepherd, ENTRY_STOP, .value = { JOB_LOST },
+			.text = pool_printf(
+				&shepherd->book->pool, "%s was shut down", shepherd->host->node));
 	reap(shepherd);
 	watch_orphan(shepherd);
 }
