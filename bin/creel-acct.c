@@ -13,7 +13,7 @@ static const char help[] =
 	"      --since TIME        from then, or this long ago: today, 2027-01, 7d\n"
 	"      --until TIME        up to then\n"
 	"  -u, --user USER         of this user\n"
-	"  -q, --queue QUEUE       in this queue\n"
+	"  -q, --queue QUEUE,...   in these queues\n"
 	"      --swf               print the finished jobs as a trace for creel-sim\n"
 	"      --svg               draw nodes against time\n" TABLE_HELP "\n"
 	"Fields: user queue account period jobs failed core_hours gpu_hours cpu_hours\n"
@@ -52,7 +52,7 @@ parse(int argc, char *argv[], struct report *report, struct table_options *layou
 			well_used(user_parse(optarg, &report->uid, &e), &e);
 			report->one_user = true;
 		} else if (option == 'q') {
-			report->queue = optarg;
+			report->queues = optarg;
 		} else if (option == OPTION_SWF || option == OPTION_SVG) {
 			format = format == 0 ? option : -1;
 		} else if (table_option(layout, option, optarg)) {
@@ -79,16 +79,17 @@ main(int argc, char *argv[])
 	struct error e;
 	int format = parse(argc, argv, &report, &layout);
 
+	open_spool(&spool);
+	if (report.queues != NULL && queues_check(&spool.state, report.queues, &e) == -1)
+		fail(&e);
 	if (format == OPTION_SVG) {
 		if (report_svg(stdout, &report, &e) == -1)
 			fail(&e);
-		return finish(EXIT_DONE);
-	}
-	open_spool(&spool);
-	if (format == OPTION_SWF)
+	} else if (format == OPTION_SWF) {
 		report_swf(stdout, &spool.state, &report);
-	else
+	} else {
 		well_used(report_table(stdout, &spool.state, &report, &layout, &e), &e);
+	}
 	spool_close(&spool);
 	return finish(EXIT_DONE);
 }

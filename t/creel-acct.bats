@@ -70,6 +70,9 @@ some_jobs() {
 	run -2 creel-acct --swf --json
 	run -2 creel-acct --since 7
 	run -2 creel-acct --since 1M
+	creel-acct --since 30m -q batch,batch
+	run -1 creel-acct -q bach
+	contains "$output" "did you mean 'batch'?"
 	run -2 creel-acct --since yesterdy
 	contains "$output" 7d
 }

@@ -245,8 +245,8 @@ find_unnamed(const struct selection *selection, const struct state *state, struc
 	free(cohorts);
 }
 
-static int
-check_queues(const struct state *state, const char *list, struct error *e)
+int
+queues_check(const struct state *state, const char *list, struct error *e)
 {
 	struct pool pool = { 0 };
 	struct words known = words_split(&pool, setting_text(state, "queues"), ",");
@@ -273,7 +273,7 @@ int
 selection_find(const struct selection *selection, const struct state *state, struct ids *found,
 	struct error *e)
 {
-	if (selection->queues != NULL && check_queues(state, selection->queues, e) == -1)
+	if (selection->queues != NULL && queues_check(state, selection->queues, e) == -1)
 		return -1;
 	if (selection->nodes != NULL)
 		return find_on_nodes(selection, state, found, e);

@@ -47,6 +47,8 @@ int selection_option(
 int selection_operands(struct selection *selection, char *const *operands, struct error *e);
 /* Whether anything at all was asked for. */
 bool selection_given(const struct selection *selection);
+/* Fails if the list names a queue that the spool has never had. */
+int queues_check(const struct state *state, const char *list, struct error *e);
 /*
  * Adds what is selected, in the order named or else of id. A named id that does not exist
  * is kept, so that the command can report it and go on. Fails for an unknown queue or node.

@@ -40,7 +40,8 @@ report_time_parse(const char *text, usec_t now, usec_t *when, struct error *e)
 	int rc;
 
 	if (dateless && strchr(text, ':') == NULL) {
-		rc = age_parse(text, &ago, e);
+		/* Nothing is lost here if 30m is taken for minutes, as it is everywhere else. */
+		rc = (strchr(text, 'm') != NULL ? duration_parse : age_parse)(text, &ago, e);
 		*when = now - ago;
 		return rc;
 	}
@@ -63,7 +64,7 @@ bool
 report_covers(const struct report *report, const struct state *state, uint32_t user, uint32_t queue)
 {
 	return (!report->one_user || state_user(state, user)->uid == report->uid) &&
-		(report->queue == NULL || same(report->queue, queue_name(state, queue)));
+		(report->queues == NULL || list_has(report->queues, queue_name(state, queue)));
 }
 
 bool

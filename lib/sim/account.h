@@ -10,7 +10,7 @@ enum period { PERIOD_ALL, PERIOD_DAY, PERIOD_WEEK, PERIOD_MONTH, PERIOD_YEAR };
 /* Which runs to look at, and how to group them. */
 struct report {
 	usec_t since, until; /* until is now at the latest */
-	const char *queue;   /* or NULL */
+	const char *queues;  /* with commas; NULL for all */
 	bool one_user;
 	uint32_t uid;
 	bool by_user, by_queue, by_account;
