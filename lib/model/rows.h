@@ -18,7 +18,9 @@ extern const struct row_kind row_kinds[]; /* ends with { 0 } */
 bool state_same(const struct state *a, const struct state *b);
 /* A line for each row. */
 void state_format(struct buf *out, const struct state *state);
-/* Fills a new state from such text, which it changes in place. */
+/* Fills a new state's rows from such text, which it changes in place. */
+int rows_parse(struct state *state, char *text, struct error *e);
+/* Makes the index too. That follows the rows' links, so a checksum must have vouched for them. */
 int state_parse(struct state *state, char *text, struct error *e);
 
 #endif

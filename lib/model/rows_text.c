@@ -100,11 +100,19 @@ row_parse(struct state *state, char *line, struct error *e)
 }
 
 int
-state_parse(struct state *state, char *text, struct error *e)
+rows_parse(struct state *state, char *text, struct error *e)
 {
 	for (size_t number = 1; !empty(text); number++)
 		if (row_parse(state, strsep(&text, "\n"), e) == -1)
 			return error_wrap(e, "line %zu", number);
+	return 0;
+}
+
+int
+state_parse(struct state *state, char *text, struct error *e)
+{
+	if (rows_parse(state, text, e) == -1)
+		return -1;
 	index_build(state);
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* For libFuzzer: the rows of a checkpoint, as if its checksum were right. */
+/* For libFuzzer: the text of a checkpoint's rows, but not whether their links agree. */
 #include "fuzz.h"
 #include "model/rows.h"
 
@@ -11,7 +11,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct error e;
 
 	state_init(&state);
-	if (state_parse(&state, text, &e) == 0)
+	if (rows_parse(&state, text, &e) == 0)
 		state_format(&again, &state);
 	state_free(&state);
 	buf_free(&again);
