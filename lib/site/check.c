@@ -376,7 +376,7 @@ checkup_run(struct checkup *checkup, struct error *e)
 	checkup->area = "journal";
 	if (check_journal(checkup, e) == -1)
 		return -1;
-	if (checkup->repair && getuid() == 0)
+	if (getuid() == 0) /* on a network, root may be nobody */
 		spool_become_owner(&checkup->spool, e);
 	for (size_t i = 0; i < COUNT(areas); i++) {
 		size_t before = checkup->count;
