@@ -2,6 +2,7 @@
 #ifndef CREEL_BIN_SUBMIT_H
 #define CREEL_BIN_SUBMIT_H
 
+#include "base/directory.h"
 #include "cli.h"
 #include "client/wait.h"
 #include "describe/options.h"
@@ -51,6 +52,8 @@ see_off(struct spool *spool, const struct description *job, uint32_t id)
 	status = jobs_wait(spool, &(struct ids){ &(struct job_id){ .job = id }, 1 }, &waiting, &e);
 	if (status == -1)
 		fail(&e);
+	path_refresh(job->body.output ?: "");
+	path_refresh(job->body.error ?: "");
 	if (*waiting.why.text != '\0')
 		warnx("%s", waiting.why.text);
 	return status;

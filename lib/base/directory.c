@@ -70,6 +70,20 @@ directory_spread(int dir, const char *name)
 	close_quietly(fd);
 }
 
+void
+path_refresh(const char *path)
+{
+	char *part = xstrdup(path);
+	struct statx unused;
+
+	for (size_t end = 0; path[end] != '\0'; part[end] = path[end]) {
+		end += 1 + strcspn(path + end + 1, "/");
+		part[end] = '\0';
+		statx(AT_FDCWD, part, AT_STATX_FORCE_SYNC, STATX_MTIME, &unused);
+	}
+	free(part);
+}
+
 /* A directory that is being emptied. */
 struct level {
 	int fd;

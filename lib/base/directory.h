@@ -15,6 +15,11 @@ int directory_make(const char *path, mode_t mode, struct error *e);
  * slow to make files where many were just removed. It is only a hint, and cannot fail.
  */
 void directory_spread(int dir, const char *name);
+/*
+ * Asks the file server about each part of a path. Otherwise NFS may go on for a minute missing a
+ * name that another host has made, or taking one to a directory that has been renamed since.
+ */
+void path_refresh(const char *path);
 /* Like rm -rf, to any depth, also through read-only directories, and through no link. */
 int tree_remove(int dir, const char *name, struct error *e);
 

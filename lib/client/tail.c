@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "client/tail.h"
 #include "client/target.h"
 #include "spool/output.h"
@@ -82,6 +83,8 @@ copy_until_over(struct spool *spool, struct job_id id, const char *path, bool fo
 		if (last && !begun)
 			return error_set(e, "job %s has not run: its state is %s", id_text(id).text,
 				job_state_name(state));
+		if (begun && offset == 0)
+			path_refresh(path);
 		if (begun && copy_new(path, &offset, fd, e) == -1 && (last || errno != ENOENT))
 			return -1;
 		if (last)

@@ -1,4 +1,5 @@
 #include "client/wait.h"
+#include "base/directory.h"
 #include "base/terminal.h"
 #include "client/target.h"
 
@@ -128,6 +129,7 @@ jobs_wait(struct spool *spool, const struct ids *ids, struct waiting *waiting, s
 		progress_clear(waiting->progress);
 	if (over == -1 || (over == 1 && spool_make_durable(spool, e) == -1))
 		return -1;
+	path_refresh("."); /* the caller's next step is to look for what the jobs have made */
 	if (over == 1)
 		return conclude(&spool->state, ids, waiting, e);
 	error_write(&waiting->why, "", "job %s has not ended after %s",

@@ -13,6 +13,15 @@ in_job_directory(struct description *job, const char *path)
 	return *path == '/' ? path : path_join(&job->pool, job->body.directory, path);
 }
 
+/* NFS would remember for a minute that it was absent, so a plain file's name is not looked up. */
+static bool
+may_be_directory(const char *path)
+{
+	const char *name = basename(path);
+
+	return strchr(path, '%') == NULL && strchr(name + strspn(name, "."), '.') == NULL;
+}
+
 /* A directory may yet be made, or be on the node's own disk, so none of this refuses the job. */
 static bool
 doubt_file(struct description *job, const char *file)
@@ -22,7 +31,7 @@ doubt_file(struct description *job, const char *file)
 
 	if (file == NULL || text_after(file, "/dev/") != NULL)
 		return false;
-	if (strchr(file, '%') == NULL && stat(in_job_directory(job, file), &status) == 0 &&
+	if (may_be_directory(file) && stat(in_job_directory(job, file), &status) == 0 &&
 		S_ISDIR(status.st_mode)) {
 		description_warn(
 			job, "%s is a directory: name a file in it, such as %%j.out", file);

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "base/env.h"
 #include "base/program.h"
 #include "launch/rank.h"
@@ -111,6 +112,7 @@ become(const struct local_rank *rank, const struct step *step, const char *cpus,
 	umask(step->umask);
 	if (cpus_parse(cpus, place->cores, &bound))
 		sched_setaffinity(0, sizeof bound, &bound);
+	path_refresh(step->directory);
 	if (chdir(step->directory) == -1)
 		give_up(rank, "enter", step->directory, "");
 	signals_unblock();

@@ -125,8 +125,13 @@ open_streams(struct command *command, struct error *e)
 		redirect(STDERR_FILENO, errors, O_WRONLY | O_APPEND | O_NONBLOCK);
 		return 0;
 	}
+	path_refresh(body->directory);
 	if (chdir(body->directory) == -1)
 		return error_sys(e, "cannot enter %s", body->directory);
+	if (body->output != NULL)
+		path_refresh(output);
+	if (body->error != NULL)
+		path_refresh(errors);
 	if (open_output(command, STDERR_FILENO, errors, e) == -1)
 		return -1;
 	if (same(output, errors))
@@ -136,6 +141,7 @@ open_streams(struct command *command, struct error *e)
 	if (body->input == NULL)
 		return 0;
 	input = output_expand(&command->pool, body->input, name->job, name->task, name->name);
+	path_refresh(input);
 	if (redirect(STDIN_FILENO, input, O_RDONLY) == -1)
 		return error_sys(e, "cannot read %s", input);
 	return 0;
