@@ -115,6 +115,18 @@ succeed_and_lose_power() {
 	done
 }
 
+boots() { grep -rho ' hello .*value=[^ ]*' "$CREEL_SPOOL/journal" | sed 's/.*value=//' | uniq; }
+
+# The scene has one boot already, on a state directory that is gone.
+overtake_and_restart() {
+	overtake "$1" && daemons && eventually node_up || return
+	equal "$(boots | sort -u | wc -l)" 2
+}
+
+@test "a daemon that is stopped as it first starts does not pass for a reboot when it goes on" {
+	FAULT_STEPS=all FAULT_ONLY="creel-noded renameat */incarnation" sweep stop overtake_and_restart run
+}
+
 @test "a daemon that is stopped with a logbook locked does not hold up its job" {
 	FAULT_STEPS=all FAULT_ONLY="creel-noded @(write */runs.n1/[0-9]*|mkdir */creel-1.*)" \
 		sweep stop overtake run

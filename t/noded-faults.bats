@@ -7,11 +7,11 @@ load noded
 
 logbooks() { find "$BATS_TEST_TMPDIR/state" -name "runs.$1"; }
 
-# reboot NODE: kills what a power cut would, and makes the boot id differ.
+# reboot NODE: kills what a power cut would, and makes the incarnation differ.
 reboot() {
 	stop_daemon "$1"
 	[ ! -e shepherd ] || gone "$(<shepherd)" || { slay "$(<shepherd)" && slay "$(tail -1 starts)"; }
-	sed -i 's/^./x/' "$(logbooks "$1")/incarnation"
+	rm "$(logbooks "$1")/token"
 	rm -f shepherd
 }
 
@@ -155,7 +155,7 @@ outlives_both() {
 	stop_daemon n1
 	touch go
 	eventually gone "$(<shepherd)"
-	sed -i 's/^./y/' "$(logbooks n1)/incarnation"
+	rm "$(logbooks n1)/token"
 	daemon n1
 	equal "$(outcome 2)" 'failed 4'
 	has_lines starts 3

@@ -11,35 +11,39 @@
 
 #define BOOT_ID "/proc/sys/kernel/random/boot_id"
 #define INCARNATION "incarnation"
+#define TOKEN "token"
 #define LOGBOOKS "runs.%s"
 
 enum { INCARNATION_MAX = 512 };
 
+/* A symbolic link appears whole, and replaces nothing: so all daemons agree, however they race. */
+static int
+token_share(int dir, struct token *token, struct error *e)
+{
+	*token = (struct token){ "" };
+	if ((symlinkat(token_new().text, dir, TOKEN) == -1 && errno != EEXIST) ||
+		readlinkat(dir, TOKEN, token->text, sizeof token->text - 1) == -1)
+		return error_sys(e, "%s", TOKEN);
+	return 0;
+}
+
 static int
 take_incarnation(struct host *host, struct error *e)
 {
-	struct buf boot = { 0 }, known = { 0 };
-	int rc = file_read(AT_FDCWD, BOOT_ID, 256, &boot, e);
+	struct buf text = { 0 };
+	struct token token;
+	int rc = token_share(host->dir, &token, e);
 
-	if (rc == 0) {
-		const char *token;
-
-		buf_resize(&boot, strcspn(buf_text(&boot), "\n"));
-		buf_putc(&boot, '/');
-		if (file_read(host->dir, INCARNATION, INCARNATION_MAX, &known, e) == -1 &&
-			errno != ENOENT)
-			rc = -1;
-		token = text_after(buf_text(&known), boot.data);
-		buf_puts(&boot, token != NULL && token_valid(token) ? token : token_new().text);
+	if (rc == 0 && (rc = file_read(AT_FDCWD, BOOT_ID, 256, &text, e)) == 0) {
+		buf_resize(&text, strcspn(buf_text(&text), "\n"));
+		buf_join(&text, '/', token.text);
+		rc = file_replace(host->dir, INCARNATION, &text, 0600, false, e);
 	}
-	if (rc == 0)
-		rc = file_replace(host->dir, INCARNATION, &boot, 0600, false, e);
 	if (rc == 0 &&
 		((host->current = openat(host->dir, INCARNATION, O_RDONLY | O_CLOEXEC)) == -1 ||
 			lock_take(host->current, F_RDLCK) == -1))
 		rc = error_sys(e, "%s", INCARNATION);
-	host->incarnation = buf_keep(&boot, &host->pool);
-	buf_free(&known);
+	host->incarnation = buf_keep(&text, &host->pool);
 	return rc;
 }
 
