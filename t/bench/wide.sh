@@ -280,7 +280,6 @@ daemons_start() {
 measure() {
 	local runs=24 allowed=0 daemons=()
 	local -A jobs=() offers=()
-	[ "$kind" != moosefs ] || runs=12
 	choose submit -N 10 --exclusive -t 1d -- true
 	each_size creel-sched
 	if mode=calls && chosen $mode "$MODES"; then
