@@ -122,10 +122,12 @@ slurm() { [ -z "${SLURM_SANDBOX-}" ] || in_slurm "--cores $2" bash -ec "measure_
 		measure_creel short 2
 		slurm short 2
 		for slots in 2 16; do measure_creel array $slots; done
+		if ((round % 3 == 0)); then
+			measure_creel long 2
+			slurm long 2
+		fi
 	done
 	for slots in 2 16; do slurm array $slots; done
-	measure_creel long 2
-	slurm long 2
 	if command -v tsp >/dev/null; then
 		(measure_spooler)
 	else
