@@ -47,6 +47,12 @@ path_join(struct pool *pool, const char *dir, const char *name)
 	return path;
 }
 
+char *
+path_from(struct pool *pool, const char *dir, const char *path)
+{
+	return *path == '/' ? pool_strdup(pool, path) : path_join(pool, dir, path);
+}
+
 /* Unlike getcwd, this keeps the name by which the user's shell knows it. */
 const char *
 path_here(struct pool *pool, struct error *e)

@@ -19,6 +19,8 @@ struct token token_of(uint64_t bits);
 bool token_valid(const char *text);
 
 char *path_join(struct pool *pool, const char *dir, const char *name);
+/* The path as it is if it is absolute, and otherwise joined to dir. */
+char *path_from(struct pool *pool, const char *dir, const char *path);
 /* The current directory, or NULL. */
 const char *path_here(struct pool *pool, struct error *e);
 
@@ -40,4 +42,5 @@ const char *input_name(const char *path);
 /* Replaces the file, all or nothing. If durable, a power cut cannot undo it. */
 int file_replace(int dir, const char *name, const struct buf *bytes, mode_t mode, bool durable,
 	struct error *e);
+
 #endif

@@ -66,6 +66,12 @@ text_of_file(const struct buf *bytes, const char *file, struct error *e)
 	return NULL;
 }
 
+const char *
+text_line_end(const char *text)
+{
+	return strchr(text, '\n') != NULL ? "\n" : "\r";
+}
+
 void
 words_add(struct words *words, struct pool *pool, const char *word)
 {

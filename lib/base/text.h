@@ -48,6 +48,8 @@ char *text_lower(struct pool *pool, const char *text);
 bool text_is_wide(const char *text);
 /* A file's bytes as one string, past any byte order mark. NULL if it holds a NUL. */
 char *text_of_file(const struct buf *bytes, const char *file, struct error *e);
+/* What to split a file's text at: LF, or CR if it has no LF. */
+const char *text_line_end(const char *text);
 
 /* A list of strings that belong to someone else, NULL-terminated like argv. Starts as { 0 }. */
 struct words {

@@ -170,11 +170,14 @@ age_parse(const char *text, usec_t *span, struct error *e)
 		return -1;
 	decimal_scan(&unit, &amount);
 	word = word_scan(&unit);
-	if (amount != 0 && *unit == '\0' && (*word.text == '\0' || same(word.text, "m")))
-		return error_set(e, "'%s' could mean %s: write %Lg%s or %Lgd", text,
-			*word.text == '\0' ? "seconds or days" : "minutes or months", amount,
-			*word.text == '\0' ? "s" : "min",
-			*word.text == '\0' ? amount : 30 * amount);
+	if (amount == 0 || *unit != '\0')
+		return 0;
+	if (*word.text == '\0')
+		return error_set(e, "'%s' could mean seconds or days: write %Lgs or %Lgd", text,
+			amount, amount);
+	if (same(word.text, "m"))
+		return error_set(e, "'%s' could mean minutes or months: write %Lgmin or %Lgd", text,
+			amount, 30 * amount);
 	return 0;
 }
 

@@ -15,10 +15,8 @@ amounts_asked(const struct state *state, const struct job *job)
 	size_t count = request_batches(&request, job->min_nodes, 0, batches);
 
 	for (const struct batch *batch = batches; batch < batches + count; batch++) {
-		uint64_t by_cores = request.exclusive ? 0 : request.mem_per_core * batch->cores;
-
 		asked.gpus += batch->count * batch->term->gpus;
-		asked.mem += batch->count * (batch->term->mem ?: by_cores);
+		asked.mem += batch->count * (uint64_t)batch_mem(&request, batch);
 	}
 	pool_free(&pool);
 	return asked;

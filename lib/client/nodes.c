@@ -31,7 +31,7 @@ const char *const node_state_names[NODE_STATES] = { "idle", "busy", "draining", 
 enum node_state
 node_state(const struct node *node, usec_t now)
 {
-	bool drained = !node->configured || (node->drained && node->drain_at <= now);
+	bool drained = !node->configured || node_drained(node, now);
 
 	/* One drained for repair is expected to be off; one that ALPS still holds runs no job. */
 	if (drained && (node->first_share == 0 || (node->alps && node->drain_key != 0)))

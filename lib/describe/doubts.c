@@ -10,7 +10,7 @@
 static const char *
 in_job_directory(struct description *job, const char *path)
 {
-	return *path == '/' ? path : path_join(&job->pool, job->body.directory, path);
+	return path_from(&job->pool, job->body.directory, path);
 }
 
 /* NFS would remember for a minute that it was absent, so a plain file's name is not looked up. */

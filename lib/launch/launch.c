@@ -73,9 +73,7 @@ take_context(struct step *step, const struct launch *launch)
 			env_put(&step->environment, &step->pool, body->environment.word[i]);
 	}
 	if (body->directory != NULL)
-		step->directory = *body->directory == '/'
-			? body->directory
-			: path_join(&step->pool, step->directory, body->directory);
+		step->directory = path_from(&step->pool, step->directory, body->directory);
 	if (description_given(launch->job, "umask"))
 		step->umask = body->umask;
 }
@@ -88,8 +86,8 @@ redirect(struct launch *launch, const struct step *step, const struct state *sta
 	struct pool *pool = &launch->job->pool;
 
 	body.directory = step->directory;
-	if (body.input != NULL && *body.input != '/')
-		body.input = path_join(pool, body.directory, body.input);
+	if (body.input != NULL)
+		body.input = path_from(pool, body.directory, body.input);
 	if (body.input != NULL &&
 		console_redirect(&launch->console, STDIN_FILENO, body.input, e) == -1)
 		return -1;

@@ -8,8 +8,7 @@ apply_drain(const struct act *act)
 	struct node *node;
 
 	/* Undoing its own drain must not let creel undo an operator's. */
-	if (act->node->drained && act->node->drain_key == 0 && !empty(record->key) &&
-		act->node->drain_at <= record->at)
+	if (node_drained(act->node, record->at) && act->node->drain_key == 0 && !empty(record->key))
 		return VOID(TOO_LATE, "it is drained already");
 	node = edit_node(act->state, act->node);
 	node->drain_key =

@@ -85,6 +85,21 @@ struct batch {
 size_t request_batches(
 	const struct request *request, uint32_t nodes, uint32_t node_ranks, struct batch *batches);
 
+/* More than any node has, yet safe to add up. */
+#define AMOUNT_BEYOND ((int64_t)1 << 61)
+
+/* The memory that each chunk of the batch asks for. */
+static inline int64_t
+batch_mem(const struct request *request, const struct batch *batch)
+{
+	int64_t mem = batch->term->mem;
+
+	if (mem == 0 && !request->exclusive &&
+		__builtin_mul_overflow(request->mem_per_core, batch->cores, &mem))
+		return AMOUNT_BEYOND;
+	return mem;
+}
+
 static inline bool
 topology_said(const struct topology *topology)
 {

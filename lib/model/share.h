@@ -14,11 +14,18 @@ bool share_fits(const struct node *node, const struct share *used, const struct 
 void share_add(struct share *sum, const struct share *share);
 void share_subtract(struct share *sum, const struct share *share);
 
+/* Whether a drain has taken effect by this time. */
+static inline bool
+node_drained(const struct node *node, usec_t now)
+{
+	return node->drained && node->drain_at <= now;
+}
+
 /* Whether work may be placed on the node at this time. */
 static inline bool
 node_open(const struct node *node, usec_t now)
 {
-	return node->configured && node->up && !(node->drained && node->drain_at <= now);
+	return node->configured && node->up && !node_drained(node, now);
 }
 
 #endif

@@ -2,7 +2,6 @@
 #include "base/env.h"
 #include "model/alps.h"
 #include "model/job.h"
-#include "model/request.h"
 #include "node/dialect.h"
 #include "node/logbook.h"
 #include "node/scratch.h"

@@ -1,6 +1,7 @@
 #include <xxhash.h>
 
 #include "model/job.h"
+#include "model/share.h"
 #include "node/orders.h"
 #include "node/report.h"
 
@@ -33,7 +34,7 @@ report_tenancy(struct report *report, struct tenancy *tenancy, const struct host
 
 	/* An operator's reason is not overwritten. */
 	if (book->drain != NULL && !tenancy->drained &&
-		(!node->drained || node->drain_key || node->drain_at > clock_now()))
+		(!node_drained(node, clock_now()) || node->drain_key))
 		report_add(report,
 			(struct record){
 				.type = RECORD_DRAIN, .node = host->node, .reason = book->drain });

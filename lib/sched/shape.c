@@ -8,9 +8,6 @@
 #include "sched/placer.h"
 #include "sched/topology.h"
 
-/* More than any node has, yet safe to add up. */
-#define AMOUNT_BEYOND ((int64_t)1 << 61)
-
 /* A node that lacks a label has it false. */
 static bool
 label_matches(struct words values, const char *wanted)
@@ -162,10 +159,7 @@ shape_kind(const struct shape *shape, const struct batch *batch)
 	int64_t *each = kind.each.of;
 
 	each[CORES] = batch->cores;
-	each[MEM] = batch->term->mem;
-	if (each[MEM] == 0 && !request->exclusive &&
-		__builtin_mul_overflow(request->mem_per_core, batch->cores, &each[MEM]))
-		each[MEM] = AMOUNT_BEYOND;
+	each[MEM] = batch_mem(request, batch);
 	each[GPUS] = batch->term->gpus;
 	each[RANKS] = batch->ranks;
 	each[CHUNKS] = 1;

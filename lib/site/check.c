@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "model/alps.h"
 #include "model/job.h"
+#include "model/share.h"
 #include "site/check.h"
 #include "site/config.h"
 #include "site/doubts.h"
@@ -279,7 +280,7 @@ static bool
 is_drained(struct checkup *checkup, const struct node *node)
 {
 	(void)checkup;
-	return node->drained && node->drain_at <= clock_now();
+	return node_drained(node, clock_now());
 }
 
 /* From one look, a silent daemon and a slow clock are the same thing. */

@@ -140,7 +140,7 @@ dump_parse(struct dump *dump, const char *file, const struct buf *text, struct e
 {
 	const char *start = text_of_file(text, file, e), *node = "";
 	char *rest = pool_strdup(&dump->pool, start ?: "");
-	const char *line_end = strchr(rest, '\n') != NULL ? "\n" : "\r";
+	const char *line_end = text_line_end(rest);
 
 	for (unsigned number = 1; start != NULL && rest != NULL; number++) {
 		if (read_line(dump, text_trimmed(&dump->pool, strsep(&rest, line_end), BLANKS),

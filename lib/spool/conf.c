@@ -139,7 +139,7 @@ text_parse(struct conf *conf, struct buf *text, struct error *e)
 
 	if (rest == NULL)
 		return -1;
-	line_end = strchr(rest, '\n') != NULL ? "\n" : "\r";
+	line_end = text_line_end(rest);
 	for (int number = 1; (line = strsep(&rest, line_end)) != NULL; number++) {
 		line += strspn(line, " \t\r");
 		if (*line != '\0' && *line != '#' && line_parse(conf, line, e) == -1)

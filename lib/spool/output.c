@@ -75,12 +75,10 @@ output_file(struct pool *pool, const struct output_name *name, const struct body
 	bool error_stream)
 {
 	const char *pattern = error_stream && body->error != NULL ? body->error : body->output;
-	char *path;
 
 	if (pattern == NULL)
 		pattern = name->array ? "creel-%j.%a.out" : "creel-%j.out";
-	path = expand(pool, pattern, name);
-	return *path == '/' ? path : path_join(pool, body->directory, path);
+	return path_from(pool, body->directory, expand(pool, pattern, name));
 }
 
 char *
