@@ -4,6 +4,7 @@
 
 load helpers
 load noded
+load sandbox
 
 logbooks() { find "$BATS_TEST_TMPDIR/state" -name "runs.$1"; }
 
@@ -159,6 +160,23 @@ outlives_both() {
 	daemon n1
 	equal "$(outcome 2)" 'failed 4'
 	has_lines starts 3
+}
+
+boots_anew() {
+	site 1 && daemon n1
+	held 0
+	stop_daemon n1
+	slay "$(<shepherd)" && slay "$(<starts)"
+	cat /proc/sys/kernel/random/uuid >boot_id
+	mount --bind boot_id /proc/sys/kernel/random/boot_id
+	daemon n1
+	equal "$(outcome 1)" 'lost 125'
+	contains "$(field 1 reason)" rebooted
+}
+
+@test "a new boot id is a reboot, though the state directory is as it was" {
+	need_sandbox
+	sandboxed boots_anew
 }
 
 @test "a rerun adds to the output of the run that was lost, and a requeue starts it afresh" {
